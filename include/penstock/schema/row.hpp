@@ -1,0 +1,93 @@
+#pragma once
+
+#include <penstock/schema/checks.hpp>
+#include <penstock/schema/label.hpp>
+#include <penstock/schema/mistakes.hpp>
+#include <penstock/value/ascii.hpp>
+
+#include <boost/hana/at.hpp>
+#include <boost/hana/basic_tuple.hpp>
+
+#include <array>
+#include <cstddef>
+#include <string_view>
+#include <utility>
+
+namespace penstock {
+
+/// One column of a `row`.
+template <label Name, class T>
+struct field {
+    static constexpr auto name = Name;
+    using type = T;
+};
+
+/// The type of `col<Name>`.
+template <label Name>
+struct column_tag {};
+
+/// Names a column: in an expression, or as the index of a row.
+template <label Name>
+inline constexpr column_tag<Name> col{};
+
+namespace detail {
+
+template <std::size_t Size>
+constexpr std::size_t find_name(std::array<std::string_view, Size> const& names, std::string_view wanted) {
+    std::size_t at = 0;
+    while (at < Size && names[at] != wanted) ++at;
+    return at;
+}
+
+/// The position of `Name` in `Row`, or if it is not there, of the nearest name.
+template <class Row, label Name>
+inline constexpr std::size_t position_in = [] {
+    std::size_t const at = find_name(Row::names, Name.view());
+    return at < Row::width ? at : nearest(Name.view(), Row::names);
+}();
+
+template <class Row, label Name>
+inline constexpr bool row_has = find_name(Row::names, Name.view()) < Row::width;
+
+template <class Row, label Name>
+using nearest_field = typename Row::template field_at<position_in<Row, Name>>;
+
+} // namespace detail
+
+/// A record with named, typed cells.
+template <class... Fields>
+struct row {
+    static constexpr std::size_t width = sizeof...(Fields);
+    static constexpr std::array<std::string_view, width> names = {Fields::name.view()...};
+    template <std::size_t I>
+    using field_at = detail::type_at<I, Fields...>;
+
+    boost::hana::basic_tuple<typename Fields::type...> cells;
+
+    constexpr row()
+        requires(width > 0 && (std::is_default_constructible_v<typename Fields::type> && ...))
+        : cells(typename Fields::type()...) {}
+    constexpr row(typename Fields::type... values) : cells(static_cast<typename Fields::type&&>(values)...) {}
+
+    // After a misspelling these still return the nearest cell, so that no second error follows.
+    template <label Name>
+    constexpr typename detail::nearest_field<row, Name>::type& operator[](column_tag<Name>) {
+        if constexpr (!detail::row_has<row, Name>)
+            no_such_column<Name, did_you_mean<detail::nearest_field<row, Name>::name>>{};
+        return boost::hana::at_c<detail::position_in<row, Name>>(cells);
+    }
+    template <label Name>
+    constexpr typename detail::nearest_field<row, Name>::type const& operator[](column_tag<Name>) const {
+        if constexpr (!detail::row_has<row, Name>)
+            no_such_column<Name, did_you_mean<detail::nearest_field<row, Name>::name>>{};
+        return boost::hana::at_c<detail::position_in<row, Name>>(cells);
+    }
+
+    friend constexpr bool operator==(row const& a, row const& b) {
+        return [&]<std::size_t... Is>(std::index_sequence<Is...>) {
+            return ((boost::hana::at_c<Is>(a.cells) == boost::hana::at_c<Is>(b.cells)) && ...);
+        }(std::index_sequence_for<Fields...>{});
+    }
+};
+
+} // namespace penstock

@@ -1,0 +1,123 @@
+#pragma once
+
+#include <penstock/value/buffer.hpp>
+
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <cstdint>
+#include <cstdlib>
+#include <memory>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace penstock {
+namespace detail {
+
+/// One allocation, aligned to a cache line. Large ones ask for huge pages, which spare most page faults.
+class memory_block {
+public:
+    static constexpr std::size_t huge_page = std::size_t{2} << 20;
+
+    memory_block() = default;
+    explicit memory_block(std::size_t size) : size_(size) {
+        std::size_t const alignment = size >= huge_page ? huge_page : 64;
+        data_.reset(static_cast<char*>(std::aligned_alloc(alignment, (size + alignment - 1) & ~(alignment - 1))));
+        if (!data_) throw std::bad_alloc();
+#ifdef MADV_HUGEPAGE
+        if (size >= huge_page) ::madvise(data_.get(), size, MADV_HUGEPAGE);
+#endif
+    }
+
+    char* data() const { return data_.get(); }
+    std::size_t size() const { return size_; }
+
+private:
+    struct release {
+        void operator()(char* data) const { std::free(data); }
+    };
+    std::unique_ptr<char, release> data_;
+    std::size_t size_ = 0;
+};
+
+alignas(64) inline constexpr char no_text[padding] = {};
+
+} // namespace detail
+
+/// Memory that is handed out piece by piece and taken back all at once. Every piece is padded.
+class arena {
+public:
+    /// Room for `count` values that need no destructor.
+    template <class T = char>
+    T* allocate(std::size_t count) {
+        static_assert(alignof(T) <= 64);
+        std::size_t const size = count * sizeof(T);
+        std::size_t at = (used_ + alignof(T) - 1) & ~(alignof(T) - 1);
+        if (at + size >= capacity_) [[unlikely]] {
+            next_block(size);
+            at = 0;
+        }
+        used_ = at + size;
+        return static_cast<T*>(static_cast<void*>(current_ + at));
+    }
+
+    /// Padded text that lasts as long as the arena's contents: `text` itself if it is trusted, else a copy.
+    std::string_view keep(std::string_view text) {
+        if (reinterpret_cast<std::uintptr_t>(text.data()) - trusted_begin_ < trusted_size_) return text;
+        return copy(text);
+    }
+
+    std::string_view copy(std::string_view text) {
+        if (text.empty()) return {detail::no_text, 0};
+        char* const kept = allocate(text.size());
+        std::memcpy(kept, text.data(), text.size());
+        return {kept, text.size()};
+    }
+
+    /// Keeps any object alive until `clear`.
+    void hold(std::shared_ptr<void const> object) { objects_.push_back(std::move(object)); }
+
+    /// Promises that `text` is padded and outlives the arena's contents, so that `keep` need not copy from it.
+    void trust(std::string_view text) {
+        trusted_begin_ = reinterpret_cast<std::uintptr_t>(text.data());
+        trusted_size_ = text.size();
+    }
+
+    /// Takes everything back, and keeps the memory for reuse.
+    void clear() {
+        objects_.clear();
+        next_ = used_ = capacity_ = trusted_size_ = 0;
+    }
+
+    /// The bytes that the arena has taken from the system.
+    std::size_t footprint() const { return footprint_; }
+
+private:
+    [[gnu::noinline]] void next_block(std::size_t size) {
+        if (next_ == blocks_.size()) blocks_.emplace_back();
+        detail::memory_block& block = blocks_[next_];
+        if (block.size() <= size + padding) {
+            std::size_t const usual =
+                std::min(std::size_t{4096} << std::min<std::size_t>(next_, 16), detail::memory_block::huge_page);
+            footprint_ -= block.size();
+            block = detail::memory_block(std::max(usual, size + 2 * padding));
+            footprint_ += block.size();
+        }
+        ++next_;
+        current_ = block.data();
+        capacity_ = block.size() - padding;
+    }
+
+    char* current_ = nullptr;
+    std::size_t used_ = 0;
+    std::size_t capacity_ = 0;
+    std::uintptr_t trusted_begin_ = 0;
+    std::size_t trusted_size_ = 0;
+    std::size_t next_ = 0;
+    std::size_t footprint_ = 0;
+    std::vector<detail::memory_block> blocks_;
+    std::vector<std::shared_ptr<void const>> objects_;
+};
+
+} // namespace penstock

@@ -1,0 +1,177 @@
+#pragma once
+
+#include <penstock/value/error.hpp>
+#include <penstock/value/read_number.hpp>
+
+#include <compare>
+#include <concepts>
+#include <cstdint>
+#include <string>
+#include <type_traits>
+
+namespace penstock {
+namespace detail {
+
+template <class T>
+concept whole_number = std::integral<T> && !std::same_as<T, bool> && !std::same_as<T, char> && sizeof(T) <= 8;
+
+inline std::int64_t narrow(int128 value, std::string_view what) {
+    if (value != static_cast<std::int64_t>(value)) [[unlikely]]
+        fail(cause::data, "{} overflows 64 bits", what);
+    return static_cast<std::int64_t>(value);
+}
+
+/// The double nearest to `units` / 10^`scale`.
+inline double scaled_to_double(int128 units, int scale) {
+    constexpr int128 exact = int128{1} << 53;
+    auto const divisor = powers_of_ten[static_cast<std::size_t>(scale)];
+    if (units > -exact && units < exact)
+        return static_cast<double>(static_cast<std::int64_t>(units)) / static_cast<double>(divisor);
+    double value = 0;
+    std::string why;
+    read_real(fmt::format("{}e-{}", units, scale), value, why);
+    return value;
+}
+
+} // namespace detail
+
+/// An exact number with `Scale` digits after the point and 18 in all. Overflow throws.
+template <int Scale>
+    requires(Scale >= 0 && Scale <= 18)
+class decimal {
+public:
+    static constexpr int scale = Scale;
+
+    constexpr decimal() = default;
+
+    template <detail::whole_number Integer>
+    decimal(Integer whole) : units_(detail::narrow(detail::int128{whole} * one, "a decimal")) {}
+
+    template <int Fewer>
+        requires(Fewer < Scale)
+    decimal(decimal<Fewer> other)
+        : units_(detail::narrow(detail::int128{other.units()} * detail::powers_of_ten[Scale - Fewer], "a decimal")) {}
+
+    /// From text such as "12.30". Digits that do not fit the scale throw.
+    explicit decimal(std::string_view text) {
+        std::string plain;
+        std::string why = "it is not a number";
+        detail::int128 units = 0;
+        if (!detail::to_plain_number(text, '.', plain) || !detail::read_scaled(plain, Scale, false, units, why))
+            detail::fail(cause::data, "{} is not a decimal<{}> ({})", detail::excerpt(text), Scale, why);
+        units_ = detail::narrow(units, "a decimal");
+    }
+
+    /// From the shortest text of `value`, so 4.35 is 4.35.
+    template <std::floating_point Real>
+    explicit decimal(Real value) : decimal(fmt::to_string(value)) {}
+
+    /// The decimal that is `units` times ten to the `-Scale`.
+    static constexpr decimal from_units(std::int64_t units) {
+        decimal made;
+        made.units_ = units;
+        return made;
+    }
+
+    constexpr std::int64_t units() const { return units_; }
+    explicit operator double() const { return detail::scaled_to_double(units_, Scale); }
+
+    decimal operator-() const { return from_units(detail::narrow(-detail::int128{units_}, "a decimal")); }
+    decimal& operator+=(decimal other) { return *this = *this + other; }
+    decimal& operator-=(decimal other) { return *this = *this - other; }
+
+private:
+    static constexpr std::int64_t one = detail::powers_of_ten[Scale];
+    std::int64_t units_ = 0;
+};
+
+namespace detail {
+
+template <class T>
+inline constexpr bool is_decimal = false;
+template <int Scale>
+inline constexpr bool is_decimal<decimal<Scale>> = true;
+
+template <class T>
+concept exact_number = whole_number<T> || is_decimal<T>;
+template <class T>
+concept number = exact_number<T> || std::floating_point<T>;
+template <class A, class B>
+concept decimal_operands = exact_number<A> && exact_number<B> && (is_decimal<A> || is_decimal<B>);
+
+template <class T>
+inline constexpr int scale_of = 0;
+template <int Scale>
+inline constexpr int scale_of<decimal<Scale>> = Scale;
+template <class A, class B>
+inline constexpr int wider_scale = scale_of<A> < scale_of<B> ? scale_of<B> : scale_of<A>;
+
+/// `value` in units of ten to the `-Scale`.
+template <int Scale, exact_number T>
+constexpr int128 units_at(T value) {
+    if constexpr (is_decimal<T>) return int128{value.units()} * powers_of_ten[Scale - scale_of<T>];
+    else return int128{value} * powers_of_ten[Scale];
+}
+
+} // namespace detail
+
+template <class A, class B>
+    requires detail::decimal_operands<A, B>
+auto operator+(A a, B b) {
+    constexpr int scale = detail::wider_scale<A, B>;
+    return decimal<scale>::from_units(detail::narrow(detail::units_at<scale>(a) + detail::units_at<scale>(b), "a sum"));
+}
+
+template <class A, class B>
+    requires detail::decimal_operands<A, B>
+auto operator-(A a, B b) {
+    constexpr int scale = detail::wider_scale<A, B>;
+    return decimal<scale>::from_units(
+        detail::narrow(detail::units_at<scale>(a) - detail::units_at<scale>(b), "a difference"));
+}
+
+/// The scales add up, so no digit is lost.
+template <class A, class B>
+    requires detail::decimal_operands<A, B> && (detail::scale_of<A> + detail::scale_of<B> <= 18)
+auto operator*(A a, B b) {
+    return decimal<detail::scale_of<A> + detail::scale_of<B>>::from_units(detail::narrow(
+        detail::units_at<detail::scale_of<A>>(a) * detail::units_at<detail::scale_of<B>>(b), "a product"));
+}
+
+template <class A, class B>
+    requires detail::decimal_operands<A, B>
+double operator/(A a, B b) {
+    constexpr int scale = detail::wider_scale<A, B>;
+    if (b == 0) detail::fail(cause::data, "division by zero");
+    return static_cast<double>(detail::units_at<scale>(a)) / static_cast<double>(detail::units_at<scale>(b));
+}
+
+template <class A, class B>
+    requires detail::decimal_operands<A, B>
+constexpr std::strong_ordering operator<=>(A a, B b) {
+    return detail::units_at<detail::wider_scale<A, B>>(a) <=> detail::units_at<detail::wider_scale<A, B>>(b);
+}
+
+template <class A, class B>
+    requires detail::decimal_operands<A, B>
+constexpr bool operator==(A a, B b) {
+    return detail::units_at<detail::wider_scale<A, B>>(a) == detail::units_at<detail::wider_scale<A, B>>(b);
+}
+
+/// `value` with `Scale` decimals; halves go away from zero. A float is rounded as it prints, so 2.675 gives 2.68.
+template <int Scale, detail::number T>
+decimal<Scale> round(T value) {
+    detail::int128 units = 0;
+    if constexpr (std::floating_point<T>) {
+        std::string why = "it is not finite";
+        if (!std::isfinite(value) || !detail::read_scaled(fmt::to_string(value), Scale, true, units, why))
+            detail::fail(cause::data, "{} is not a decimal<{}> ({})", value, Scale, why);
+    } else if constexpr (detail::scale_of<T> <= Scale) {
+        units = detail::units_at<Scale>(value);
+    } else {
+        units = detail::divide_rounding(value.units(), detail::powers_of_ten[detail::scale_of<T> - Scale]);
+    }
+    return decimal<Scale>::from_units(detail::narrow(units, "a decimal"));
+}
+
+} // namespace penstock

@@ -1,0 +1,79 @@
+#pragma once
+
+#include <xsimd/xsimd.hpp>
+
+#include <bit>
+#include <cstdint>
+#include <cstring>
+
+namespace penstock::detail {
+
+static_assert(std::endian::native == std::endian::little, "Penstock needs a little-endian processor");
+
+// The architecture is fixed, not xsimd's default, so that files built with different -march flags agree.
+#if defined(__x86_64__)
+using vector_architecture = xsimd::sse2;
+#elif defined(__aarch64__)
+using vector_architecture = xsimd::neon64;
+#else
+#error "Penstock runs on x86-64 and 64-bit ARM"
+#endif
+
+/// Sixteen signed bytes, and the result of comparing them.
+using byte_vector = xsimd::batch<std::int8_t, vector_architecture>;
+using byte_flags = xsimd::batch_bool<std::int8_t, vector_architecture>;
+
+inline byte_vector load_vector(char const* bytes) {
+    return byte_vector::load_unaligned(reinterpret_cast<std::int8_t const*>(bytes));
+}
+
+inline byte_vector repeated(int byte) { return byte_vector::broadcast(static_cast<std::int8_t>(byte)); }
+
+/// One bit for each flag. xsimd has this only from version 9.
+inline std::uint32_t to_bits(byte_flags flags) {
+#if defined(__x86_64__)
+    return static_cast<std::uint32_t>(_mm_movemask_epi8(flags));
+#else
+    uint8x16_t const weights = {1, 2, 4, 8, 16, 32, 64, 128, 1, 2, 4, 8, 16, 32, 64, 128};
+    uint8x16_t const weighted = vandq_u8(flags, weights);
+    return vaddv_u8(vget_low_u8(weighted)) | std::uint32_t{vaddv_u8(vget_high_u8(weighted))} << 8;
+#endif
+}
+
+/// Bit i is set if `test` holds for byte i of the 64 at `bytes`.
+template <class Test>
+[[gnu::always_inline]] inline std::uint64_t bits_where(char const* bytes, Test test) {
+    return to_bits(test(load_vector(bytes))) | std::uint64_t{to_bits(test(load_vector(bytes + 16)))} << 16 |
+           std::uint64_t{to_bits(test(load_vector(bytes + 32)))} << 32 |
+           std::uint64_t{to_bits(test(load_vector(bytes + 48)))} << 48;
+}
+
+/// Bit i of the result is the parity of bits 0 to i: set from an opening quote up to its closing one.
+constexpr std::uint64_t prefix_xor(std::uint64_t bits) {
+    bits ^= bits << 1;
+    bits ^= bits << 2;
+    bits ^= bits << 4;
+    bits ^= bits << 8;
+    bits ^= bits << 16;
+    return bits ^ bits << 32;
+}
+
+/// The lowest `count` bits, or all of them.
+constexpr std::uint64_t low_bits(std::size_t count) {
+    return count >= 64 ? ~std::uint64_t{0} : (std::uint64_t{1} << count) - 1;
+}
+
+template <class Word = std::uint64_t>
+Word load_word(char const* bytes) {
+    Word word;
+    std::memcpy(&word, bytes, sizeof word);
+    return word;
+}
+
+template <class Word>
+char* store_word(char* out, Word word) {
+    std::memcpy(out, &word, sizeof word);
+    return out + sizeof word;
+}
+
+} // namespace penstock::detail

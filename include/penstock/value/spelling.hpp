@@ -1,0 +1,131 @@
+#pragma once
+
+#include <penstock/value/conversion_options.hpp>
+#include <penstock/value/read_number.hpp>
+#include <penstock/value/read_time.hpp>
+
+#include <string>
+#include <string_view>
+#include <utility>
+
+// What "1,234" and "04/07/2022" mean is settled once for a column: by an option, or by the values near the top.
+namespace penstock {
+
+/// The outcome of a conversion.
+enum class verdict : std::uint8_t {
+    good,
+    bad,           ///< The cell makes a bad row.
+    contradiction, ///< The cell shows that earlier ones may have been misread, so the run must stop.
+};
+
+namespace detail {
+
+/// The decimal mark of a column.
+class number_spelling {
+public:
+    number_spelling(char given, bool whole) : mark_(given), given_(given != 0), whole_(whole) {
+        if (given != 0 && given != '.' && given != ',') fail(cause::usage, "a .decimal_mark is '.' or ','");
+    }
+
+    bool is_settled() const { return mark_ != 0; }
+
+    void observe(std::string_view text) {
+        if (mark_ != 0) return;
+        std::string plain;
+        bool const with_point = to_plain_number(text, '.', plain);
+        if (with_point != to_plain_number(text, ',', plain)) mark_ = with_point ? '.' : ',';
+    }
+
+    /// Says that the file comes from where decimal commas are usual, so "1.234" needs evidence too.
+    void doubt_point() { point_is_usual_ = false; }
+
+    /// The mark with which ungrouped numbers can be read at once; if there is none, a byte that UTF-8 never has.
+    char safe_mark() const {
+        if (mark_ != 0) return mark_;
+        return point_is_usual_ ? '.' : '\xFF';
+    }
+
+    verdict to_plain(std::string_view text, std::string& plain, std::string& why) const {
+        char const mark = mark_ != 0 ? mark_ : '.';
+        bool const fits = to_plain_number(text, mark, plain);
+        if (given_ || (fits && mark_ != 0)) return fits ? verdict::good : verdict::bad;
+        std::string other;
+        if (!to_plain_number(text, mark == '.' ? ',' : '.', other)) return fits ? verdict::good : verdict::bad;
+        bool const point_assumed = point_is_usual_ && !whole_;
+        if (fits) {
+            if (plain == other || (point_assumed && text.find(',') == std::string_view::npos)) return verdict::good;
+            why = "its mark could separate decimals or thousands; set .decimal_mark";
+            return verdict::bad;
+        }
+        if (mark_ == 0 && !point_assumed) {
+            plain = std::move(other);
+            return verdict::good;
+        }
+        why = fmt::format("the column's decimal mark was taken to be '{}'; set .decimal_mark", mark);
+        return verdict::contradiction;
+    }
+
+private:
+    char mark_;
+    bool given_;
+    bool whole_;
+    bool point_is_usual_ = true;
+};
+
+/// The layout of a column's dates.
+class time_spelling {
+public:
+    time_spelling(std::string pattern, date_order given)
+        : pattern_(std::move(pattern)), order_(given), given_(given != date_order::infer) {
+        if (!pattern_.empty()) time_reader::check_pattern(pattern_);
+    }
+
+    bool has_pattern() const { return !pattern_.empty(); }
+    bool is_settled() const { return has_pattern() || order_ != date_order::infer; }
+
+    void observe(std::string_view text) {
+        if (is_settled() || text.size() < 3 || is_digit(text[0]) + is_digit(text[1]) + is_digit(text[2]) == 3) return;
+        written_time time;
+        std::string why;
+        if (time_reader(text, time, why).freely() && time.order_is_open) order_ = only_order(time);
+    }
+
+    verdict read(std::string_view text, written_time& time, std::string& why) const {
+        time_reader reader(text, time, why);
+        if (!(has_pattern() ? reader.by_pattern(pattern_) : reader.freely())) {
+            if (why.empty() && has_pattern()) why = "the .date_format is " + pattern_;
+            return verdict::bad;
+        }
+        if (time.order_is_open) {
+            date_order const only = only_order(time);
+            if (order_ == date_order::infer && time.day != time.month) {
+                why = "nothing near the top shows whether the day or the month comes first; set .date_order";
+                return verdict::bad;
+            }
+            if (!given_ && only != date_order::infer && only != order_) {
+                why = fmt::format("earlier dates have the {} first; set .date_order",
+                                  order_ == date_order::day_first ? "day" : "month");
+                return verdict::contradiction;
+            }
+            if (order_ == date_order::month_first) std::swap(time.day, time.month);
+        }
+        why = time.problem();
+        return why.empty() ? verdict::good : verdict::bad;
+    }
+
+private:
+    /// The one order in which `time` is a date, or `infer`.
+    static date_order only_order(civil_time time) {
+        bool const day_first = time.problem().empty();
+        std::swap(time.day, time.month);
+        if (day_first == time.problem().empty()) return date_order::infer;
+        return day_first ? date_order::day_first : date_order::month_first;
+    }
+
+    std::string pattern_;
+    date_order order_;
+    bool given_;
+};
+
+} // namespace detail
+} // namespace penstock
