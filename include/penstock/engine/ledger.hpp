@@ -1,0 +1,201 @@
+#pragma once
+
+#include <penstock/engine/morsel.hpp>
+#include <penstock/engine/policy.hpp>
+#include <penstock/engine/reject_log.hpp>
+#include <penstock/engine/summary.hpp>
+
+#include <algorithm>
+#include <exception>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <vector>
+
+namespace penstock::detail {
+
+enum class stage_role : std::uint8_t { source, stage, sink };
+
+/// The running totals of one stream, from which its rows get their numbers.
+struct stream_tally {
+    std::size_t first_stage = 0;
+    std::uint64_t records = 0;
+    std::uint64_t bad_records = 0;
+    std::uint64_t rows_at_end = 0;
+    std::string first_failure{};
+};
+
+/// Keeps a run's counts and applies its bad-row policies, morsel by morsel in input order.
+class ledger {
+public:
+    ledger(bad_row_policy usual, transaction const& outputs) : usual_(std::move(usual)), reject_outputs_(&outputs) {}
+
+    /// Adds a stage that is fed by `parent`, and returns its number. All stages come before the first morsel.
+    std::size_t add_stage(std::string name, stage_role role, std::size_t parent,
+                          std::optional<bad_row_policy> const& own) {
+        reject_log* const log = log_for(own.value_or(usual_));
+        stages_.push_back({role, parent, log});
+        totals_.stages.push_back({std::move(name)});
+        policies_.push_back(log == nullptr         ? on_bad_row::stop
+                            : log->needs_details() ? on_bad_row::describe
+                                                   : on_bad_row::count);
+        return stages_.size() - 1;
+    }
+
+    std::span<on_bad_row const> policies() const { return policies_; }
+
+    /// Books a morsel that has passed all steps. Afterwards, the problem of its halt is the one to throw.
+    void settle(morsel& piece, stream_tally& tally) {
+        std::scoped_lock const lock(mutex_);
+        piece.stage = nowhere;
+        book_incidents(piece, tally);
+        for (auto const& log : logs_) log->flush();
+        std::uint32_t const cut = piece.halt ? piece.halt->record : no_record;
+        auto const up_to_cut = [&](buffer<std::uint32_t> const& records) {
+            return static_cast<std::uint64_t>(std::upper_bound(records.begin(), records.end(), cut) - records.begin());
+        };
+        for (std::size_t i = 0; i < stages_.size(); ++i)
+            totals_.stages[i].out +=
+                piece.traces.empty() || cut == no_record ? piece.counts[i] : up_to_cut(piece.traces[i]);
+        totals_.skipped += up_to_cut(piece.skipped);
+        if (piece.failed() && piece.halt->needs_location)
+            piece.halt->problem = located(piece.halt->problem, shown(locate(piece, cut, tally)));
+        std::uint64_t const records = std::min<std::uint64_t>(piece.records, std::uint64_t{cut} + 1);
+        tally.records += records;
+        tally.rows_at_end += piece.rows.size();
+        if (stages_[tally.first_stage].role == stage_role::source) totals_.stages[tally.first_stage].in += records;
+    }
+
+    void check_some_rows_were_good(stream_tally const& tally) const {
+        if (stages_[tally.first_stage].role == stage_role::source && tally.records > 0 &&
+            tally.bad_records == tally.records && tally.rows_at_end == 0)
+            fail(cause::data, "every row of the input is bad ({} in all); the first: {}", tally.records,
+                 tally.first_failure);
+    }
+
+    void check_shares() const {
+        for (auto const& log : logs_) log->check_share(counts().read);
+    }
+
+    bool has_bad_rows() const {
+        return std::ranges::any_of(logs_, [](auto const& log) { return log->bad_rows() > 0; });
+    }
+
+    /// Commits the rejects. Only the first call does anything.
+    void keep_rejects() {
+        if (std::exchange(rejects_closed_, true)) return;
+        for (auto const& log : logs_) log->finish();
+        reject_outputs_.prepare();
+        reject_outputs_.commit();
+    }
+
+    summary counts() const {
+        std::scoped_lock const lock(mutex_);
+        summary made = totals_;
+        for (std::size_t i = 0; i < stages_.size(); ++i) {
+            stage_count& each = made.stages[i];
+            if (stages_[i].role == stage_role::source) made.read += each.in;
+            else each.in = made.stages[stages_[i].parent].out;
+            if (stages_[i].role == stage_role::sink) made.written += each.out;
+            made.bad += each.bad;
+        }
+        return made;
+    }
+
+private:
+    struct stage_entry {
+        stage_role role;
+        std::size_t parent;
+        reject_log* log; ///< Null for `stop`.
+    };
+
+    reject_log* log_for(bad_row_policy const& policy) {
+        if (!policy.terms()) return nullptr;
+        for (auto const& log : logs_)
+            if (log->terms() == policy.terms().get()) return log.get();
+        return logs_.emplace_back(std::make_unique<reject_log>(policy.terms(), reject_outputs_)).get();
+    }
+
+    location locate(morsel const& piece, std::uint32_t record, stream_tally const& tally) const {
+        if (piece.origin != nullptr && record != no_record) return piece.origin->locate(record);
+        location where{totals_.stages[tally.first_stage].name};
+        if (record != no_record) where.line = static_cast<std::int64_t>(tally.records + record + 1);
+        where.shown = record == no_record ? "at the end" : fmt::format("row {} of {}", where.line, where.source);
+        return where;
+    }
+
+    static std::string shown(location const& where) {
+        return where.shown.empty() ? fmt::format("{}:{}", where.source, where.line) : where.shown;
+    }
+
+    /// An `error` that says where `problem` arose, and has it nested.
+    static std::exception_ptr located(std::exception_ptr const& problem, std::string const& where) {
+        try {
+            try {
+                std::rethrow_exception(problem);
+            } catch (error const& ours) {
+                throw error(ours.why(), fmt::format("{}: {}", where, ours.what()));
+            } catch (std::exception const& theirs) {
+                std::throw_with_nested(error(cause::data, fmt::format("{}: {}", where, theirs.what())));
+            }
+        } catch (...) {
+            return std::current_exception();
+        }
+    }
+
+    void book_incidents(morsel& piece, stream_tally& tally) {
+        // Each step has added its incidents in order; sorting positions keeps that order within a record.
+        order_.clear();
+        for (std::size_t i = 0; i < piece.incidents.size(); ++i)
+            order_.push_back(std::uint64_t{piece.incidents[i].record} << 32 | i);
+        std::ranges::sort(order_);
+        std::uint32_t last_bad = no_record;
+        for (std::uint64_t const position : order_) {
+            incident const& event = piece.incidents[position & UINT32_MAX];
+            if (piece.halt && event.record > piece.halt->record) break;
+            count_rule(event);
+            if (event.what.is_warning) continue;
+            reject_log& log = *stages_[event.stage].log;
+            if (std::exchange(last_bad, event.record) != event.record) ++tally.bad_records;
+            if (tally.first_failure.empty() && !event.what.message.empty())
+                tally.first_failure =
+                    shown(locate(piece, event.record, tally)) + ": " + describe_failures({&event.what, 1});
+            if (log.needs_details())
+                log.add(event, totals_.stages[event.stage].name, locate(piece, event.record, tally), piece);
+            if (!event.opens_row) continue;
+            ++totals_.stages[event.stage].bad;
+            if (log.count_row()) continue;
+            piece.rows.cut_at(event.record);
+            piece.fail_at(event.record,
+                          std::make_exception_ptr(
+                              error(cause::data, fmt::format("{}; that is more bad rows than the .max_rows of {}",
+                                                             describe_failures({&event.what, 1}),
+                                                             log.terms()->options.max_rows.value_or(0)))));
+        }
+    }
+
+    void count_rule(incident const& event) {
+        auto& rules = totals_.stages[event.stage].rules;
+        auto found = std::ranges::find_if(rules, [&](rule_count const& each) {
+            return each.rule == event.what.rule && each.column == event.what.column &&
+                   each.is_warning == event.what.is_warning;
+        });
+        if (found == rules.end())
+            found = rules.insert(found,
+                                 {std::string(event.what.rule), std::string(event.what.column), event.what.is_warning});
+        ++found->count;
+        totals_.warnings += event.what.is_warning ? 1 : 0;
+    }
+
+    mutable std::mutex mutex_;
+    bad_row_policy usual_;
+    transaction reject_outputs_;
+    std::vector<std::unique_ptr<reject_log>> logs_;
+    bool rejects_closed_ = false;
+    std::vector<stage_entry> stages_;
+    std::vector<on_bad_row> policies_;
+    summary totals_;
+    std::vector<std::uint64_t> order_;
+};
+
+} // namespace penstock::detail

@@ -1,0 +1,107 @@
+#pragma once
+
+#include <penstock/engine/morsel.hpp>
+#include <penstock/engine/policy.hpp>
+#include <penstock/schema/element.hpp>
+#include <penstock/value/utf8.hpp>
+
+#include <memory>
+#include <string>
+
+namespace penstock::detail {
+
+/// One policy other than `stop` during one run: its count of bad rows, its rejects and its originals.
+class reject_log {
+public:
+    reject_log(std::shared_ptr<tolerance const> terms, transaction& outputs) : terms_(std::move(terms)) {
+        write_context const run{outputs, true};
+        if (terms_->rejects) rejects_ = terms_->rejects->open(run);
+        if (terms_->options.originals) originals_ = terms_->options.originals->write(run);
+        if (rejects_) rejects_->begin(schema_of<reject>());
+        pending_.rows.reset(reject::width);
+    }
+
+    tolerance const* terms() const { return terms_.get(); }
+    std::uint64_t bad_rows() const { return bad_rows_; }
+    bool needs_details() const { return rejects_ || originals_ || terms_->options.max_rows; }
+
+    /// Counts a bad row. False if it is one more than the budget allows.
+    bool count_row() { return ++bad_rows_ <= terms_->options.max_rows.value_or(UINT64_MAX); }
+
+    void check_share(std::uint64_t read) const {
+        auto const share = terms_->options.max_share;
+        if (share && bad_rows_ > 0 && static_cast<double>(bad_rows_) / static_cast<double>(read) > *share)
+            fail(cause::data, "{} of {} rows are bad, more than the .max_share of {}", bad_rows_, read, *share);
+    }
+
+    void add(incident const& event, std::string_view stage, location const& where, morsel const& piece) {
+        if (originals_ && event.record != no_record) add_original(event.record, where, piece);
+        if (!rejects_) return;
+        std::string_view record = where.original.empty() ? event.row : where.original;
+        if (record.ends_with('\n')) record.remove_suffix(1);
+        if (record.ends_with('\r')) record.remove_suffix(1);
+        borrowed<reject> const made(readable(where.source), where.line > 0 ? std::optional(where.line) : std::nullopt,
+                                    readable(stage), event.what.column, event.what.rule, readable(event.what.value),
+                                    readable(event.what.message), readable(record));
+        store_element<reject>(made, pending_.rows.add(), pending_.memory);
+    }
+
+    /// Writes what was added since the last call.
+    void flush() {
+        if (!original_bytes_.empty()) originals_->write(original_bytes_);
+        original_bytes_.clear();
+        last_piece_ = nullptr;
+        if (pending_.rows.empty()) return;
+        rejects_->encode(pending_);
+        if (!pending_.failed()) rejects_->append(pending_);
+        if (pending_.halt) std::rethrow_exception(pending_.halt->problem);
+        pending_.reset(pending_.number + 1, {}, false);
+        pending_.rows.reset(reject::width);
+    }
+
+    void finish() {
+        flush();
+        if (rejects_) rejects_->finish();
+        if (!originals_) return;
+        originals_->write(after_);
+        originals_->finish();
+    }
+
+private:
+    /// A bad record may be bad UTF-8, and must still reach every sink.
+    std::string_view readable(std::string_view text) {
+        if (find_invalid_utf8(text) == nowhere) return text;
+        std::string mended;
+        for (std::size_t at = 0, start = 0; at < text.size(); start = at)
+            mended += next_character(text, at) == not_a_character ? "\uFFFD" : text.substr(start, at - start);
+        return pending_.memory.copy(mended);
+    }
+
+    void add_original(std::uint32_t record, location const& where, morsel const& piece) {
+        if (std::exchange(last_piece_, &piece) == &piece && last_record_ == record) return;
+        last_record_ = record;
+        auto const frame = piece.origin != nullptr ? piece.origin->frame() : std::nullopt;
+        if (!frame) return;
+        if (!before_) original_bytes_ += before_.emplace(frame->before);
+        else if (trimmed(*before_) == trimmed(frame->before)) original_bytes_ += frame->between;
+        else
+            fail(cause::data,
+                 "{}: its header differs from an earlier input's, so .originals cannot hold the bad records of both",
+                 where.source);
+        original_bytes_ += where.original;
+        after_ = frame->after;
+    }
+
+    std::shared_ptr<tolerance const> terms_;
+    std::uint64_t bad_rows_ = 0;
+    std::unique_ptr<writer> rejects_;
+    morsel pending_;
+    std::shared_ptr<byte_writer> originals_;
+    std::string original_bytes_;
+    std::optional<std::string> before_;
+    std::string after_;
+    morsel const* last_piece_ = nullptr;
+    std::uint32_t last_record_ = 0;
+};
+
+} // namespace penstock::detail

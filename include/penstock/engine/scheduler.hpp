@@ -1,0 +1,256 @@
+#pragma once
+
+#include <penstock/engine/run_context.hpp>
+#include <penstock/engine/stream.hpp>
+
+#include <algorithm>
+#include <atomic>
+#include <chrono>
+#include <condition_variable>
+#include <memory>
+#include <mutex>
+#include <system_error>
+#include <thread>
+#include <vector>
+
+namespace penstock::detail {
+
+/// Runs one stream. A thread carries a morsel from step to step. Where it is not that morsel's turn, the thread
+/// parks it and takes up another, so none waits while there is work. The calling thread is worker 0; others
+/// start only when there is a second morsel.
+class scheduler {
+public:
+    /// With `deliver`, `next` hands each morsel to the caller.
+    scheduler(stream& flow, run_context& run, bool deliver)
+        : flow_(flow), run_(run), deliver_(deliver), turns_(flow.steps.size() + 1), tally_{flow.first_stage},
+          traced_(std::ranges::any_of(flow.steps, [](step const& each) { return each.mode == step_mode::user_code; })) {
+        for (auto& earlier : std::exchange(flow.before, {}))
+            scheduler(*std::exchange(earlier, nullptr), run, false).next();
+    }
+    scheduler(scheduler const&) = delete;
+    scheduler& operator=(scheduler const&) = delete;
+    ~scheduler() { shut_down(); }
+
+    /// The next morsel, good until the next call; null at the end. An error is thrown after the rows before it.
+    morsel* next() {
+        std::unique_lock lock(mutex_);
+        if (lent_ != nullptr) release(*std::exchange(lent_, nullptr));
+        while (true) {
+            if (slot* const done = find_slot(
+                    [&](slot const& each) { return each.state == settled && each.piece.number == delivered_; })) {
+                ++delivered_;
+                done->state = busy;
+                lent_ = done;
+                return &done->piece;
+            }
+            if (finished_) break;
+            if (!work(lock, 0)) wait(lock);
+        }
+        lock.unlock();
+        shut_down();
+        if (problem_) std::rethrow_exception(problem_);
+        if (!flow_.may_be_all_bad) run_.books.check_some_rows_were_good(tally_);
+        for (auto const& action : std::exchange(flow_.at_end, {})) action();
+        return nullptr;
+    }
+
+private:
+    enum slot_state : std::uint8_t { vacant, busy, parked, settled };
+    struct slot {
+        morsel piece;
+        slot_state state = vacant;
+        std::size_t step = 0;
+    };
+    using guard = std::unique_lock<std::mutex>;
+
+    template <class Wanted>
+    slot* find_slot(Wanted wanted) {
+        slot* best = nullptr;
+        for (auto const& each : slots_)
+            if (wanted(*each) && (best == nullptr || each->piece.number < best->piece.number)) best = each.get();
+        return best;
+    }
+
+    /// The step after the stream's own is the ledger's.
+    step_mode mode_of(std::size_t at) const {
+        return at < flow_.steps.size() ? flow_.steps[at].mode : step_mode::ordered;
+    }
+
+    bool may_run(slot const& each, std::size_t worker) const {
+        step_mode const mode = mode_of(each.step);
+        return mode == step_mode::parallel ||
+               (turns_[each.step] == each.piece.number && (mode == step_mode::ordered || worker == 0));
+    }
+
+    /// Does one piece of work, if there is any for this worker.
+    bool work(guard& lock, std::size_t worker) {
+        slot* found = find_slot([&](slot const& each) {
+            return each.state == parked && each.piece.number <= final_ && may_run(each, worker);
+        });
+        if (found == nullptr) found = claim(lock, worker);
+        if (found != nullptr) carry(*found, lock, worker);
+        return found != nullptr;
+    }
+
+    slot* claim(guard& lock, std::size_t worker) {
+        if (claiming_ || claimed_ > final_ || (flow_.claim_is_user_code && worker != 0)) return nullptr;
+        // A morsel that this worker had last is still in its cache.
+        slot* found = find_slot([&](slot const& each) { return each.state == vacant && each.piece.worker == worker; });
+        if (found == nullptr && slots_.size() < 2 * run_.threads + 2)
+            found = slots_.emplace_back(std::make_unique<slot>()).get();
+        if (found == nullptr) found = find_slot([](slot const& each) { return each.state == vacant; });
+        if (found == nullptr) return nullptr;
+        found->state = busy;
+        found->step = 0;
+        found->piece.reset(claimed_++, run_.books.policies(), traced_);
+        claiming_ = true;
+        perform(found->piece, lock, worker, flow_.first_stage, flow_.claim_is_user_code,
+                [&](morsel& piece) { piece.last = !flow_.claim(piece); });
+        claiming_ = false;
+        if (claimed_ > 1 && claimed_ <= final_ && !finished_) add_threads();
+        if (flow_.claim_is_user_code && !threads_.empty() && claimed_ <= final_ &&
+            slots_in_use() <= 2 * threads_.size()) {
+            // Only this thread can claim, so it leaves the rest to the others.
+            found->state = parked;
+            wake();
+            return claim(lock, worker);
+        }
+        wake();
+        return found;
+    }
+
+    std::size_t slots_in_use() const {
+        return static_cast<std::size_t>(
+            std::ranges::count_if(slots_, [](auto const& each) { return each->state != vacant; }));
+    }
+
+    void carry(slot& held, guard& lock, std::size_t worker) {
+        held.state = busy;
+        for (; held.step < turns_.size(); ++held.step) {
+            if (held.piece.number > final_ || finished_) return release(held);
+            if (!may_run(held, worker)) {
+                held.state = parked;
+                return wake();
+            }
+            step_mode const mode = mode_of(held.step);
+            if (held.step < flow_.steps.size())
+                perform(held.piece, lock, worker, flow_.steps[held.step].stage, mode == step_mode::user_code,
+                        std::cref(flow_.steps[held.step].work));
+            else
+                perform(held.piece, lock, worker, nowhere, false,
+                        [&](morsel& piece) { run_.books.settle(piece, tally_); });
+            if (mode == step_mode::parallel) continue;
+            ++turns_[held.step];
+            wake();
+        }
+        if (held.piece.number == final_) {
+            finished_ = true;
+            if (held.piece.halt) problem_ = held.piece.halt->problem;
+            flow_.stop.request();
+        }
+        held.state = deliver_ ? settled : vacant;
+    }
+
+    /// Runs `action` outside the lock, and notes if the morsel has turned out to be the final one.
+    template <class Action>
+    void perform(morsel& piece, guard& lock, std::size_t worker, std::size_t stage, bool is_user_code, Action action) {
+        piece.worker = worker;
+        lock.unlock();
+        piece.stage = stage;
+        piece.current = no_record;
+        try {
+            guard const turn = is_user_code ? guard(run_.user_code) : guard();
+            action(piece);
+        } catch (...) {
+            piece.fail_at(piece.current, std::current_exception());
+            piece.rows.reset(piece.rows.width);
+        }
+        acquire(lock);
+        if (piece.last || piece.halt) final_ = std::min(final_, piece.number);
+    }
+
+    void release(slot& held) {
+        held.state = vacant;
+        wake();
+    }
+
+    /// Each morsel after the first brings more threads, up to twice as many.
+    void add_threads() {
+        try {
+            for (std::size_t wanted = std::min(run_.threads - 1, 2 * threads_.size() + 1); threads_.size() < wanted;)
+                threads_.emplace_back([this, worker = threads_.size() + 1] {
+                    guard lock(mutex_);
+                    while (!finished_)
+                        if (!work(lock, worker)) wait(lock);
+                });
+        } catch (std::system_error const&) { // NOLINT(bugprone-empty-catch): the threads that there are do the work
+        }
+    }
+
+    // Waking a sleeping thread takes about as long as a morsel does, so a thread spins briefly before it sleeps.
+    static void acquire(guard& lock) {
+        for (int tries = 0; tries < 200; ++tries)
+            if (lock.try_lock()) return;
+        lock.lock();
+    }
+
+    void wait(guard& lock) {
+        std::uint64_t const seen = changes_.load(std::memory_order_relaxed);
+        auto const changed = [&] { return changes_.load(std::memory_order_relaxed) != seen; };
+        lock.unlock();
+        auto const until = std::chrono::steady_clock::now() + std::chrono::microseconds(50);
+        while (!changed() && std::chrono::steady_clock::now() < until) {}
+        acquire(lock);
+        changed_.wait(lock, changed);
+    }
+
+    void wake() {
+        changes_.fetch_add(1, std::memory_order_relaxed);
+        changed_.notify_all();
+    }
+
+    void shut_down() {
+        {
+            guard const lock(mutex_);
+            finished_ = true;
+            wake();
+        }
+        flow_.stop.request();
+        for (std::thread& each : std::exchange(threads_, {})) each.join();
+    }
+
+    stream& flow_;
+    run_context& run_;
+    bool deliver_;
+    std::mutex mutex_;
+    std::condition_variable changed_;
+    std::atomic<std::uint64_t> changes_ = 0;
+    std::vector<std::unique_ptr<slot>> slots_;
+    std::vector<std::uint64_t> turns_; ///< For each ordered step, the morsel that comes next.
+    stream_tally tally_;
+    bool traced_;
+    bool claiming_ = false;
+    bool finished_ = false;
+    std::uint64_t claimed_ = 0;
+    std::uint64_t delivered_ = 0;
+    std::uint64_t final_ = UINT64_MAX; ///< The first morsel known to end the stream; later ones are dropped.
+    slot* lent_ = nullptr;
+    std::exception_ptr problem_;
+    std::vector<std::thread> threads_;
+};
+
+/// Runs a plan to its end and commits its outputs.
+inline summary run_plan(plan const& whole, run_options const& options) {
+    run_context run(options);
+    try {
+        stream flow;
+        whole.build(flow, run);
+        scheduler(flow, run, false).next();
+        run.commit();
+    } catch (...) {
+        run.abandon();
+    }
+    return run.books.counts();
+}
+
+} // namespace penstock::detail

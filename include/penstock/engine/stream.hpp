@@ -1,0 +1,112 @@
+#pragma once
+
+#include <penstock/engine/morsel.hpp>
+#include <penstock/engine/run_context.hpp>
+#include <penstock/io/byte_stream.hpp>
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+namespace penstock::detail {
+
+enum class step_mode : std::uint8_t {
+    parallel,  ///< Any number of morsels at once.
+    ordered,   ///< One morsel at a time, in input order.
+    user_code, ///< Ordered, and on the thread that runs the pipeline.
+};
+
+/// One thing that is done to each morsel.
+struct step {
+    step_mode mode;
+    std::size_t stage; ///< For which it counts and rejects.
+    std::function<void(morsel&)> work;
+};
+
+/// A part of a run in which morsels flow from one source through steps. A merging stage ends one stream and
+/// is the source of the next.
+struct stream {
+    /// Starts the next morsel; false if there is no more input. One call at a time.
+    std::function<bool(morsel&)> claim;
+    bool claim_is_user_code = false;
+    std::vector<step> steps;
+    std::size_t first_stage = 0;
+    std::size_t last_stage = 0;
+    /// Streams that run to their end, in this order, before this one starts.
+    std::vector<std::shared_ptr<stream>> before;
+    /// Run after the last morsel, unless the stream has failed.
+    std::vector<std::function<void()>> at_end;
+    /// A step needs all of the input, so a later stage that says stop does not end the stream.
+    bool must_drain = false;
+    /// The input is one element of a called fragment, so it is no sign of a wrong file if all of it is bad.
+    bool may_be_all_bad = false;
+    /// Requested when the stream has ended, for whatever reason.
+    cancellation stop;
+
+    /// Registers a stage that follows the last one, and returns its number.
+    std::size_t add_stage(run_context& run, std::string name, std::optional<bad_row_policy> const& policy = {},
+                          stage_role role = stage_role::stage) {
+        return last_stage = run.books.add_stage(std::move(name), role, last_stage, policy);
+    }
+
+    /// Adds a step of the last stage.
+    void add_step(step_mode mode, std::function<void(morsel&)> work) {
+        steps.push_back({mode, last_stage, std::move(work)});
+    }
+
+    /// Becomes a new stream that runs after this one, and whose source is this one's last stage.
+    void start_next() {
+        auto earlier = std::make_shared<stream>(std::exchange(*this, {}));
+        first_stage = last_stage = earlier->last_stage;
+        before.push_back(std::move(earlier));
+    }
+};
+
+/// One line of a printed plan.
+struct plan_line {
+    std::string text;
+    std::string_view mode;
+};
+
+/// A part of a pipeline with its types erased. For each run, `build` adds its work to the stream so far.
+struct plan_node {
+    std::vector<plan_line> lines;
+    std::function<void(stream&, run_context&)> build;
+};
+
+/// Nodes in order. It never changes, so pipelines share it.
+class plan {
+public:
+    plan() = default;
+    plan(plan_node only) : nodes_{std::make_shared<plan_node const>(std::move(only))} {}
+    plan(std::string text, std::string_view mode, std::function<void(stream&, run_context&)> build)
+        : plan(plan_node{{{std::move(text), mode}}, std::move(build)}) {}
+
+    friend plan operator+(plan first, plan const& second) {
+        first.nodes_.insert(first.nodes_.end(), second.nodes_.begin(), second.nodes_.end());
+        return first;
+    }
+
+    /// The plan must outlive the stream.
+    void build(stream& flow, run_context& run) const {
+        for (auto const& node : nodes_) node->build(flow, run);
+    }
+
+    std::vector<plan_line> lines() const {
+        std::vector<plan_line> all;
+        for (auto const& node : nodes_) all.insert(all.end(), node->lines.begin(), node->lines.end());
+        return all;
+    }
+
+    std::string text() const {
+        std::string made;
+        for (plan_line const& line : lines()) add_to_list(made, fmt::format("{:<9}{}", line.mode, line.text), "\n");
+        return made;
+    }
+
+private:
+    std::vector<std::shared_ptr<plan_node const>> nodes_;
+};
+
+} // namespace penstock::detail

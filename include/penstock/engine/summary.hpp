@@ -1,0 +1,82 @@
+#pragma once
+
+#include <penstock/value/error.hpp>
+
+#include <fmt/format.h>
+
+#include <cstdint>
+#include <ostream>
+#include <string>
+#include <vector>
+
+namespace penstock {
+
+/// How often one rule failed on one column.
+struct rule_count {
+    std::string rule;
+    std::string column;
+    bool is_warning = false;
+    std::uint64_t count = 0;
+
+    friend bool operator==(rule_count const&, rule_count const&) = default;
+};
+
+/// The rows of one stage. They reconcile: `in + added() == out + bad + dropped()`.
+struct stage_count {
+    std::string name;
+    std::uint64_t in = 0;
+    std::uint64_t out = 0;
+    std::uint64_t bad = 0;
+    std::vector<rule_count> rules{}; ///< In the order in which they first failed.
+
+    /// Rows that the stage filtered out or merged into others.
+    std::uint64_t dropped() const { return in > out + bad ? in - out - bad : 0; }
+    std::uint64_t added() const { return out + bad > in ? out + bad - in : 0; }
+
+    friend bool operator==(stage_count const&, stage_count const&) = default;
+};
+
+/// What a run did. It prints as a table.
+struct summary {
+    std::uint64_t read = 0;     ///< Records of all sources, bad ones included.
+    std::uint64_t written = 0;  ///< Rows that sinks took, or that the range face gave.
+    std::uint64_t bad = 0;      ///< Rows that were diverted or discarded.
+    std::uint64_t warnings = 0; ///< Failures of rules under `warn`.
+    std::uint64_t skipped = 0;  ///< Blank rows, titles and footers, which are not counted as read.
+    std::vector<stage_count> stages;
+
+    friend bool operator==(summary const&, summary const&) = default;
+};
+
+inline std::string to_text(summary const& done) {
+    std::string text = fmt::format("{} read, {} written, {} bad", done.read, done.written, done.bad);
+    if (done.warnings != 0) text += fmt::format(", {} warnings", done.warnings);
+    if (done.skipped != 0) text += fmt::format(", {} skipped", done.skipped);
+    auto const line = [&](auto const& in, auto const& out, auto const& bad, auto const& dropped,
+                          std::string_view name) {
+        text += fmt::format("\n{:>10} {:>10} {:>10} {:>10}  {}", in, out, bad, dropped, name);
+    };
+    line("in", "out", "bad", "dropped", "stage");
+    for (stage_count const& stage : done.stages) {
+        line(stage.in, stage.out, stage.bad, stage.dropped(), stage.name);
+        for (rule_count const& each : stage.rules) {
+            bool const names_column = each.column.empty() || each.rule != "type";
+            line("", "", "", "",
+                 fmt::format("  {} {} {}{}", each.count, each.is_warning ? "warned:" : "failed:", each.rule,
+                             names_column ? "" : " of " + each.column));
+        }
+    }
+    return text;
+}
+
+inline std::ostream& operator<<(std::ostream& out, summary const& done) { return out << to_text(done); }
+
+} // namespace penstock
+
+template <>
+struct fmt::formatter<penstock::summary> : fmt::formatter<fmt::string_view> {
+    template <class Context>
+    auto format(penstock::summary const& done, Context& context) const {
+        return fmt::formatter<fmt::string_view>::format(penstock::to_text(done), context);
+    }
+};

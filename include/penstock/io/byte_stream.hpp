@@ -1,0 +1,108 @@
+#pragma once
+
+#include <penstock/value/buffer.hpp>
+#include <penstock/value/error.hpp>
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace penstock {
+
+/// Tells a reader that waits for input that the run no longer wants it. Copies share the flag.
+class cancellation {
+public:
+    void request() const { flag_->store(true); }
+    bool requested() const { return flag_->load(); }
+
+    /// Throws once it is requested. Nobody sees that error.
+    void check() const {
+        if (requested()) detail::fail(cause::outside, "the run was stopped");
+    }
+
+private:
+    std::shared_ptr<std::atomic<bool>> flag_ = std::make_shared<std::atomic<bool>>(false);
+};
+
+/// Bytes to read: always in sequence, and where the size is known also by position.
+class byte_reader {
+public:
+    virtual ~byte_reader() = default;
+
+    /// Reads at least one byte, or none at the end. One thread at a time.
+    virtual std::size_t read(char* into, std::size_t most) = 0;
+
+    virtual std::optional<std::uint64_t> size() const { return std::nullopt; }
+    /// Reads exactly `count` bytes that lie within `size()`. Any number of threads at once.
+    virtual void read_at(char* /*into*/, std::size_t /*count*/, std::uint64_t /*offset*/) const {
+        detail::fail(cause::usage, "a stream cannot be read by position");
+    }
+    /// Throws if the bytes have changed since they were opened. Call it after the last `read_at`.
+    virtual void check_unchanged() const {}
+
+    /// Appends the result of one `read`, and returns its size.
+    std::size_t read_into(buffer<char>& bytes, std::size_t most) {
+        char* const end = bytes.room(most);
+        std::size_t const count = read(end, most);
+        bytes.end_at(end + count);
+        return count;
+    }
+};
+
+/// A place for bytes to go, in order, from one thread at a time.
+class byte_writer {
+public:
+    virtual ~byte_writer() = default;
+    virtual void write(std::string_view bytes) = 0;
+    /// Called once, after the last `write`.
+    virtual void finish() {}
+};
+
+/// One opened file, response or block of memory.
+struct input {
+    /// Shown in messages and rejects, so it never holds a secret. Its extension picks the compression.
+    std::string name;
+    std::unique_ptr<byte_reader> bytes;
+};
+
+namespace detail {
+
+/// A reader whose bytes can be read by position.
+class sized_reader : public byte_reader {
+public:
+    explicit sized_reader(std::uint64_t size) : size_(size) {}
+
+    std::optional<std::uint64_t> size() const final { return size_; }
+
+    std::size_t read(char* into, std::size_t most) final {
+        std::size_t const count = std::min<std::uint64_t>(most, size_ - next_);
+        if (count == 0) check_unchanged();
+        else read_at(into, count, next_);
+        next_ += count;
+        return count;
+    }
+
+private:
+    std::uint64_t size_;
+    std::uint64_t next_ = 0;
+};
+
+class memory_reader final : public sized_reader {
+public:
+    explicit memory_reader(std::shared_ptr<std::string const> bytes)
+        : sized_reader(bytes->size()), bytes_(std::move(bytes)) {}
+
+    void read_at(char* into, std::size_t count, std::uint64_t offset) const override {
+        bytes_->copy(into, count, offset);
+    }
+
+private:
+    std::shared_ptr<std::string const> bytes_;
+};
+
+} // namespace detail
+} // namespace penstock

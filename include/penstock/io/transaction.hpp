@@ -1,0 +1,98 @@
+#pragma once
+
+#include <penstock/value/error.hpp>
+
+#include <algorithm>
+#include <cstdint>
+#include <exception>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <set>
+#include <string>
+#include <vector>
+
+namespace penstock {
+
+/// An output that changes all at once or not at all. Destroying it before `commit` leaves no trace.
+class participant {
+public:
+    /// The order of commits: what is likelier to fail goes first, and what cannot be taken back goes last.
+    enum class rank : std::uint8_t { database, file, delivery };
+
+    virtual ~participant() = default;
+    /// Names the output in messages; never holds a secret.
+    virtual std::string name() const = 0;
+    virtual rank order() const { return rank::file; }
+    /// Does all that can fail and still be taken back.
+    virtual void prepare() = 0;
+    virtual void commit() = 0;
+};
+
+/// The outputs of one run. They commit only when all have prepared. Any thread may add to it.
+class transaction {
+public:
+    transaction() = default;
+    /// A transaction that commits on its own, but may not write to a target of `sibling`.
+    explicit transaction(transaction const* sibling) : targets_(sibling->targets_) {}
+
+    void add(std::shared_ptr<participant> output) {
+        std::scoped_lock const lock(mutex_);
+        outputs_.push_back(std::move(output));
+    }
+
+    /// The output of type `Output` that sinks share under `key`, such as a database; `make` runs for the first.
+    template <class Output, class Make>
+    std::shared_ptr<Output> shared(std::string const& key, Make make) {
+        std::scoped_lock const lock(mutex_);
+        std::shared_ptr<participant>& found = shared_[key];
+        if (!found) add(found = make());
+        auto output = std::dynamic_pointer_cast<Output>(found);
+        if (!output) detail::fail(cause::usage, "{}: two kinds of output in one run write here", found->name());
+        return output;
+    }
+
+    /// Throws if another output of the run already writes to `target`, which is shown as `name`.
+    void reserve(std::string const& target, std::string const& name) {
+        std::scoped_lock const lock(targets_->mutex);
+        if (!targets_->taken.insert(target).second)
+            detail::fail(cause::usage, "{}: two outputs of one run write here", name);
+    }
+
+    void prepare() {
+        for (auto const& output : outputs_) output->prepare();
+    }
+
+    /// Commits what has prepared. If only a part gets through, the error says which.
+    void commit() {
+        std::string committed;
+        std::string undelivered;
+        for (auto const order : {participant::rank::database, participant::rank::file, participant::rank::delivery}) {
+            for (auto const& output : outputs_) {
+                if (output->order() != order) continue;
+                try {
+                    output->commit();
+                    detail::add_to_list(committed, output->name());
+                } catch (std::exception const& problem) {
+                    if (order == participant::rank::delivery) detail::add_to_list(undelivered, problem.what(), "; ");
+                    else if (committed.empty()) throw;
+                    else detail::fail(cause::outside, "{}; only these were committed: {}", problem.what(), committed);
+                }
+            }
+        }
+        if (!undelivered.empty()) detail::fail(cause::undelivered, "committed but not delivered: {}", undelivered);
+    }
+
+private:
+    struct target_set {
+        std::mutex mutex;
+        std::set<std::string> taken;
+    };
+
+    std::recursive_mutex mutex_;
+    std::vector<std::shared_ptr<participant>> outputs_;
+    std::map<std::string, std::shared_ptr<participant>> shared_;
+    std::shared_ptr<target_set> targets_ = std::make_shared<target_set>();
+};
+
+} // namespace penstock
