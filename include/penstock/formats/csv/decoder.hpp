@@ -1,0 +1,226 @@
+#pragma once
+
+#include <penstock/formats/csv/layout.hpp>
+
+#include <algorithm>
+#include <memory>
+#include <span>
+#include <string_view>
+#include <vector>
+
+namespace penstock::detail {
+
+/// One morsel of CSV: its lines, their structure, and where its records stand.
+struct csv_block final : origin {
+    line_block lines;
+    csv_index index;
+    std::shared_ptr<csv_layout const> layout;
+    std::shared_ptr<line_cutter> input;
+    bool starts_input = false;
+    std::size_t size = 0; ///< Of the text that this morsel decodes; the rest goes to the next.
+    std::size_t first_line = 0;
+    std::size_t footer_rows = 0;
+    std::optional<error> damage; ///< What ends the run after these records.
+    buffer<csv_record> records;
+
+    csv_text text() const { return {lines.text(), index, layout->dialect}; }
+    std::optional<framing> frame() const override { return framing{layout->header}; }
+
+    location locate(std::uint32_t record) override {
+        std::size_t const begin = text().begin_of(records[record]);
+        if (begin < counted_) rewind();
+        line_count_ += count_lines(lines.text().substr(counted_, begin - counted_));
+        counted_ = begin;
+        return {layout->name, static_cast<std::int64_t>(first_line + line_count_), text().bytes_of(records[record])};
+    }
+
+    void rewind() { counted_ = line_count_ = 0; }
+
+private:
+    std::size_t counted_ = 0;
+    std::size_t line_count_ = 0;
+};
+
+/// Makes the rows of one block. Plain records go column by column through the converters' fast paths.
+class csv_decoder {
+public:
+    csv_decoder(csv_block& block, morsel& piece, std::size_t max_record_size)
+        : block_(block), piece_(piece), layout_(*block.layout), columns_(layout_.columns), text_(block.text()),
+          bytes_(block.lines.text().data()), max_record_size_(max_record_size) {}
+
+    void run() {
+        block_.rewind();
+        piece_.origin = &block_;
+        piece_.memory.trust(block_.lines.text());
+        if (block_.starts_input)
+            for (std::size_t i = 0; i < layout_.title_rows; ++i) piece_.skip_row(0);
+        list_records();
+        auto const count = static_cast<std::uint32_t>(block_.records.size());
+        for (std::size_t i = 0; i < block_.footer_rows; ++i) piece_.skip_row(count);
+        piece_.rows.reset(columns_.size(), count);
+        check_encoding();
+        std::uint32_t const* oddity = block_.index.oddities.begin();
+        for (std::uint32_t record = 0; record < count; ++record) {
+            csv_record const place = block_.records[record];
+            std::size_t const end = text_.end_of(place);
+            bool is_plain =
+                place.count == layout_.width && end - text_.begin_of(place) <= max_record_size_ &&
+                (!layout_.trailing_delimiter || text_.field(place, place.count - 1, piece_.memory).text.empty());
+            for (; oddity != block_.index.oddities.end() && *oddity < end; ++oddity) is_plain = false;
+            if (is_plain) tile_[tile_size_++] = {record, place.first};
+            else decode_record(record);
+            if (tile_size_ == tile_.size()) decode_tile();
+        }
+        decode_tile();
+        columns_.add_provenance(piece_);
+        if (block_.damage) piece_.fail_before(count, *block_.damage);
+    }
+
+private:
+    struct plain_record {
+        std::uint32_t record;
+        std::uint32_t first;
+    };
+
+    void list_records() {
+        bool const keeps_null_rows = columns_.all_optional();
+        bool takes_empty_text = true;
+        for (std::size_t i = 0; i < columns_.size(); ++i) {
+            column const& type = columns_[i].type();
+            takes_empty_text = takes_empty_text && (!columns_.is_read(i) || type.nullable || type.type == kind::text ||
+                                                    type.type == kind::bytes);
+        }
+        block_.records.clear();
+        text_.for_each(layout_.width, [&](csv_record record) {
+            if (text_.end_of(record) > block_.size) return false;
+            if (text_.is_comment(record)) return true;
+            bool const fits = record.count == layout_.width;
+            if (text_.is_blank(record, !fits || !takes_empty_text) && !(fits && keeps_null_rows)) [[unlikely]]
+                piece_.skip_row(static_cast<std::uint32_t>(block_.records.size()));
+            else block_.records.push_back(record);
+            return true;
+        });
+    }
+
+    void check_encoding() {
+        std::string_view const all = block_.lines.text().substr(0, block_.size);
+        std::size_t const at = find_invalid_utf8(all);
+        if (at == nowhere) return;
+        auto const* const found =
+            std::ranges::partition_point(block_.records, [&](csv_record each) { return text_.end_of(each) <= at; });
+        piece_.fail_before(static_cast<std::uint32_t>(found - block_.records.begin()),
+                           not_utf8(layout_.name, block_.first_line, all, at));
+    }
+
+    void decode_record(std::uint32_t record) {
+        csv_record const place = block_.records[record];
+        if (text_.bytes_of(place).size() > max_record_size_)
+            return piece_.fail_before(record, record_too_large(layout_.name,
+                                                               static_cast<std::size_t>(block_.locate(record).line),
+                                                               max_record_size_, false));
+        fields_.clear();
+        for (std::size_t i = 0; i < place.count; ++i) {
+            csv_field const& field = fields_.emplace_back(text_.field(place, i, piece_.memory));
+            if (!field.malformed) continue;
+            std::string const message =
+                fmt::format("field {} has text after its closing quote: {}", i + 1, excerpt(field.text));
+            if (field.text.find_first_of("\n\r") == nowhere)
+                return piece_.reject_record(record, {"", "quotes", field.text, message});
+            // Such a field has most likely swallowed whole records, which one bad row would hide.
+            return piece_.fail_at(
+                record, std::make_exception_ptr(
+                            error(cause::data, message + "; it spans lines, so a quote was probably left open")));
+        }
+        if (place.count != layout_.width || (layout_.trailing_delimiter && !fields_.back().text.empty())) {
+            std::string const message =
+                layout_.trailing_delimiter
+                    ? fmt::format("the record has {} fields, but others have {} and a trailing delimiter", place.count,
+                                  layout_.width - 1)
+                    : fmt::format("the record has {} fields, but {} are expected", place.count, layout_.width);
+            return piece_.reject_record(record, {"", "field count", "", message});
+        }
+        for (std::size_t i = 0; i < columns_.size(); ++i) {
+            std::size_t const at = layout_.positions[i];
+            if (at != nowhere) columns_.convert(piece_, record, i, fields_[at].text, fields_[at].quoted);
+            else if (columns_.is_read(i)) columns_.convert(piece_, record, i, cell::of(kind::absent, 0));
+        }
+    }
+
+    void decode_tile() {
+        for (std::size_t i = 0; i < columns_.size() && tile_size_ > 0; ++i) {
+            if (layout_.positions[i] == nowhere) {
+                for (std::size_t k = 0; k < tile_size_ && columns_.is_read(i); ++k)
+                    columns_.convert(piece_, tile_[k].record, i, cell::of(kind::absent, 0));
+                continue;
+            }
+            switch (columns_[i].fast_kind()) {
+            case kind::text: decode_column<kind::text>(i); break;
+            case kind::integer: decode_column<kind::integer>(i); break;
+            case kind::real: decode_column<kind::real>(i); break;
+            case kind::decimal: decode_column<kind::decimal>(i); break;
+            case kind::date: decode_column<kind::date>(i); break;
+            case kind::timestamp: decode_column<kind::timestamp>(i); break;
+            case kind::instant: decode_column<kind::instant>(i); break;
+            default:
+                for (std::size_t k = 0; k < tile_size_; ++k) decode_field(tile_[k].record, i);
+            }
+        }
+        tile_size_ = 0;
+    }
+
+    template <kind Kind>
+    [[gnu::noinline]] void decode_column(std::size_t i) {
+        auto const quickly = columns_[i].fast_path();
+        std::uint32_t const* const ends = block_.index.ends.data() + layout_.positions[i];
+        char const* const bytes = bytes_;
+        cell* const cells = piece_.rows.cells.data() + i;
+        std::size_t const width = columns_.size();
+        char const quote = layout_.dialect.quote;
+        bool const may_have_cr = layout_.positions[i] + 1 == layout_.width;
+        bool const nullable = columns_[i].type().nullable;
+        for (plain_record const each : std::span(tile_.data(), tile_size_)) {
+            std::uint32_t const begin = ends[each.first] + 1;
+            std::size_t size = ends[each.first + 1] - begin;
+            char const* text = bytes + begin;
+            if (may_have_cr) size -= text[size - (size != 0 ? 1 : 0)] == '\r' && size != 0 ? 1 : 0;
+            cell& out = cells[each.record * width];
+            if constexpr (Kind == kind::text) {
+                // Quoted and empty fields mix unpredictably with others, so these steps have no branches.
+                std::size_t const quoted = text[0] == quote ? 1 : 0;
+                std::size_t const filled = size != 0 ? 1 : 0;
+                auto const edge =
+                    std::min(static_cast<unsigned char>(text[0]), static_cast<unsigned char>(text[size - filled]));
+                out = cell::of((filled | (nullable ? 0 : 1)) != 0 ? kind::text : kind::null, 0,
+                               static_cast<std::uint32_t>(size - 2 * quoted));
+                out.characters = text + quoted;
+                if ((filled & (edge <= ' ' ? 1 : 0)) == 0) [[likely]]
+                    continue;
+            } else {
+                if (quickly.template convert<Kind>(text, size, out)) [[likely]]
+                    continue;
+                if (size > 2 && text[0] == quote && quickly.template convert<Kind>(text + 1, size - 2, out)) continue;
+                out = {};
+                if (size == 0 && nullable) continue;
+            }
+            decode_field(each.record, i);
+        }
+    }
+
+    [[gnu::noinline]] void decode_field(std::uint32_t record, std::size_t i) {
+        csv_field const field = text_.field(block_.records[record], layout_.positions[i], piece_.memory);
+        columns_.convert(piece_, record, i, field.text, field.quoted);
+    }
+
+    csv_block& block_;
+    morsel& piece_;
+    csv_layout const& layout_;
+    declared_columns const& columns_;
+    csv_text text_;
+    char const* bytes_;
+    std::size_t max_record_size_;
+    std::array<plain_record, 128> tile_{}; ///< Few enough that their text stays in the first-level cache.
+    std::size_t tile_size_ = 0;
+    std::vector<csv_field> fields_;
+};
+
+} // namespace penstock::detail

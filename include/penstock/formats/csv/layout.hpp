@@ -1,0 +1,275 @@
+#pragma once
+
+#include <penstock/formats/csv/records.hpp>
+#include <penstock/formats/header.hpp>
+#include <penstock/io/compression.hpp>
+#include <penstock/io/line_cutter.hpp>
+#include <penstock/value/utf8.hpp>
+
+#include <algorithm>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+// What the top of a CSV input settles: its header, delimiter and width, and how its numbers and dates are spelt.
+namespace penstock::detail {
+
+/// How much of an input counts as its top.
+inline constexpr std::size_t csv_top_size = std::size_t{64} << 10;
+
+struct csv_layout {
+    std::string name;
+    csv_dialect dialect;
+    declared_columns columns{};
+    std::vector<std::size_t> positions{}; ///< Of each column's field, or `nowhere`.
+    std::uint32_t width = 0;              ///< Fields in a record.
+    bool trailing_delimiter = false;      ///< The last of them is always empty.
+    std::string header{};                 ///< Its own bytes.
+    std::size_t top_lines = 0;            ///< Lines before the first record.
+    std::size_t title_rows = 0;
+};
+
+inline error not_utf8(std::string_view name, std::size_t first_line, std::string_view text, std::size_t at) {
+    std::size_t const line_start = text.find_last_of("\n\r", at) + 1;
+    return {cause::data,
+            fmt::format("{}:{}: byte {} of the line (0x{:02X}) is not UTF-8; name the file's encoding with .encoding",
+                        name, first_line + count_lines(text.substr(0, at)), at - line_start + 1, text[at] & 0xFF)};
+}
+
+inline error record_too_large(std::string_view name, std::size_t line, std::size_t limit, bool in_quotes) {
+    return {cause::data,
+            fmt::format("{}:{}: {} the .max_record_size of {} bytes", name, line,
+                        in_quotes ? "a quote in this record is not closed within" : "the record is larger than",
+                        limit)};
+}
+
+/// Works out the layout of one input, and leaves its cutter at the first record.
+class csv_top {
+public:
+    csv_top(line_cutter& input, csv_options const& options) : input_(input), options_(options) {
+        input.peek(csv_top_size, top_);
+        if (top_.overlong && top_.text().empty())
+            throw record_too_large(input.name(), 1, options.max_record_size, false);
+        std::string_view const hint = trimmed(line_at(0));
+        if (options.delimiter != 0) delimiters_ = std::string(1, options.delimiter);
+        else if (has_format_extension(input.name(), ".tsv")) delimiters_ = "\t,;|";
+        std::erase_if(delimiters_,
+                      [&](char c) { return options.delimiter == 0 && (c == options.quote || c == options.comment); });
+        for (std::string_view const start : {"sep=", "\"sep="}) {
+            std::string_view const line = line_at(0);
+            if (!same_ignoring_case(line.substr(0, start.size()), start) || hint.size() > 2 * start.size() - 3)
+                continue;
+            if (options.delimiter == 0 && !is_space(line[start.size()])) delimiters_ = line.substr(start.size(), 1);
+            if (options.delimiter == 0 && line[start.size()] == '\t') delimiters_ = "\t";
+            start_ = line.size();
+        }
+    }
+
+    /// For declared columns.
+    csv_layout settle(declared_columns const& columns) {
+        if (!options_.header) return by_position(columns);
+        std::optional<header_match> best;
+        candidate chosen{};
+        std::size_t at = start_;
+        for (std::size_t line = 0; at < text().size() && line < header_search_rows && !(best && best->is_whole());
+             at += line_at(at).size()) {
+            if (line_at(at).starts_with(options_.comment) || trimmed(line_at(at)).empty()) continue;
+            ++line;
+            for (char const delimiter : delimiters_) {
+                header_match match(columns, first_record({at, delimiter}));
+                auto const rank = [](header_match const& each, bool same_line) {
+                    return std::pair(each.found(), same_line ? each.header().size() : 0);
+                };
+                if (best && rank(match, at == chosen.at) <= rank(*best, at == chosen.at)) continue;
+                best.emplace(std::move(match));
+                chosen = {at, delimiter};
+            }
+        }
+        if (!best) fail(cause::data, "{}: the input is empty, so it has no header", input_.name());
+        check_utf8(chosen.at + line_at(chosen.at).size());
+        best->require_whole(where(chosen.at));
+        return finish(columns, best->positions(), chosen, best->header().size());
+    }
+
+    /// For `untyped`. The first input sets `labels`, and later ones must have the same columns.
+    csv_layout settle(std::shared_ptr<column_labels>& labels) {
+        candidate const chosen = guess_table();
+        check_utf8(chosen.at + line_at(chosen.at).size());
+        std::vector<std::string> names = first_record(chosen);
+        std::size_t const width = names.size();
+        if (options_.header && names.empty())
+            fail(cause::data, "{}: the input is empty, so it has no header", input_.name());
+        if (!options_.header) std::ranges::fill(names, "");
+        else if (width > 1 && names.back().empty() && last_field_is_always_empty(chosen)) names.pop_back();
+        names = distinct_names(std::move(names));
+        if (!labels) labels = untyped_labels(names, kind::text, provenance_columns::from(options_));
+        declared_columns const columns(*labels, conversion_options::from(options_), provenance_columns::from(options_));
+        header_match const match(columns, names);
+        if (!names.empty()) match.require_whole(where(chosen.at));
+        match.require_no_more(where(chosen.at));
+        csv_layout layout = finish(columns, match.positions(), chosen, width);
+        layout.trailing_delimiter = layout.width > names.size();
+        return layout;
+    }
+
+private:
+    struct candidate {
+        std::size_t at;
+        char delimiter;
+    };
+
+    std::string_view text() const { return top_.text(); }
+    std::string where(std::size_t at) const {
+        return fmt::format("{}:{}", input_.name(), count_lines(text().substr(0, at)) + 1);
+    }
+
+    std::string_view line_at(std::size_t at) const {
+        std::string_view const rest = text().substr(at);
+        std::size_t const end = rest.find_first_of("\n\r");
+        return end == nowhere ? rest : rest.substr(0, end + (rest.substr(end, 2) == "\r\n" ? 2 : 1));
+    }
+
+    void check_utf8(std::size_t end) const {
+        if (std::size_t const at = find_invalid_utf8(text().substr(0, end)); at != nowhere)
+            throw not_utf8(input_.name(), 1, text(), at);
+    }
+
+    csv_text scan(candidate from) {
+        csv_dialect const dialect(options_, from.delimiter);
+        csv_scanner::scan(text().substr(from.at), dialect, index_);
+        return {text().substr(from.at), index_, dialect};
+    }
+
+    /// Calls `visit(records, record)` for the first `most` records that are neither comments nor blank.
+    template <class Visit>
+    void sample(candidate from, std::size_t most, Visit visit) {
+        csv_text const records = scan(from);
+        records.for_each(0, [&](csv_record record) {
+            if (records.is_comment(record) || records.is_blank(record, false)) return true;
+            visit(records, record);
+            return --most > 0;
+        });
+    }
+
+    std::vector<std::string> first_record(candidate from) {
+        std::vector<std::string> fields;
+        sample(from, 1, [&](csv_text const& records, csv_record record) { fields = records.fields(record); });
+        return fields;
+    }
+
+    bool last_field_is_always_empty(candidate from) {
+        bool empty = true;
+        sample(from, evidence_rows, [&](csv_text const& records, csv_record record) {
+            empty = empty && records.field(record, record.count - 1, memory_).text.empty();
+        });
+        return empty;
+    }
+
+    /// Without names to look for: the delimiter that gives most records one width above 1, and the first record
+    /// that is more than a title of one cell.
+    candidate guess_table() {
+        candidate best{start_, delimiters_[0]};
+        std::size_t best_score = 0;
+        for (char const delimiter : delimiters_) {
+            std::optional<csv_record> header;
+            std::size_t at = start_;
+            std::size_t rows = 0;
+            std::size_t score = 0;
+            std::size_t titles = 0;
+            sample({start_, delimiter}, header_search_rows, [&](csv_text const& records, csv_record record) {
+                ++rows;
+                auto const cells = header ? std::vector<std::string>() : records.fields(record);
+                bool const is_title = options_.header && !header && !cells[0].empty() &&
+                                      std::ranges::count(cells, "") + 1 >= std::ssize(cells);
+                if (!header && (is_title || record.count == 1)) return static_cast<void>(++titles);
+                if (!header) at = start_ + records.begin_of(header.emplace(record));
+                score +=
+                    record.count + 1 >= header->count && record.count > 1 && record.count <= header->count + 1 ? 1 : 0;
+            });
+            // A table of one column may have the delimiter in a few of its values.
+            if (score <= best_score || (titles > 0 && (score < 2 || score < titles || score * 2 <= rows - titles)))
+                continue;
+            best = {at, delimiter};
+            best_score = score;
+        }
+        return best;
+    }
+
+    csv_layout by_position(declared_columns const& columns) {
+        std::vector<std::size_t> positions;
+        std::size_t width = 0;
+        positions.reserve(columns.size());
+        for (std::size_t i = 0; i < columns.size(); ++i) positions.push_back(columns.is_read(i) ? width++ : nowhere);
+        candidate chosen{start_, delimiters_[0]};
+        std::size_t most = 0;
+        for (char const delimiter : width > 1 ? std::string_view(delimiters_) : "") {
+            std::size_t fitting = 0;
+            sample({start_, delimiter}, header_search_rows,
+                   [&](csv_text const&, csv_record record) { fitting += record.count - width <= 1 ? 1 : 0; });
+            if (fitting > most) chosen.delimiter = delimiter;
+            most = std::max(most, fitting);
+        }
+        return finish(columns, std::move(positions), chosen, width);
+    }
+
+    csv_layout finish(declared_columns const& columns, std::vector<std::size_t> positions, candidate chosen,
+                      std::size_t width) {
+        csv_layout layout{input_.name(), csv_dialect(options_, chosen.delimiter), columns, std::move(positions),
+                          static_cast<std::uint32_t>(width)};
+        std::size_t first = chosen.at;
+        bool header_trails = false;
+        if (options_.header) {
+            sample(chosen, 1, [&](csv_text const& records, csv_record record) {
+                layout.header = records.bytes_of(record);
+                first += records.end_of(record);
+                header_trails = record.count > 1 && records.field(record, record.count - 1, memory_).text.empty();
+            });
+        }
+        for (std::size_t at = start_; at < chosen.at; at += line_at(at).size())
+            layout.title_rows += line_at(at).starts_with(options_.comment) ? 0 : 1;
+        layout.top_lines = count_lines(text().substr(0, first));
+        observe(layout, {first, chosen.delimiter}, header_trails);
+        input_.skip(first);
+        return layout;
+    }
+
+    /// A trailing delimiter counts only if every record has it. On one alone, it may be a field that has shifted.
+    void observe(csv_layout& layout, candidate from, bool header_trails) {
+        std::size_t rows = 0;
+        std::size_t longer = 0;
+        std::size_t shorter = 0;
+        sample(from, evidence_rows, [&](csv_text const& records, csv_record record) {
+            ++rows;
+            longer +=
+                record.count == layout.width + 1 && records.field(record, layout.width, memory_).text.empty() ? 1 : 0;
+            shorter += record.count + 1 == layout.width ? 1 : 0;
+        });
+        std::size_t const needed = std::max<std::size_t>(1, rows - std::min(rows, options_.footer_rows));
+        layout.trailing_delimiter = longer >= needed;
+        if (layout.trailing_delimiter) ++layout.width;
+        else if (header_trails && shorter >= needed && std::ranges::count(layout.positions, layout.width - 1) == 0)
+            --layout.width;
+        std::vector<std::size_t> spelt;
+        for (std::size_t i = 0; i < layout.columns.size(); ++i) {
+            if (from.delimiter == ';') layout.columns[i].doubt_decimal_point();
+            if (layout.positions[i] != nowhere && layout.columns[i].wants_evidence()) spelt.push_back(i);
+        }
+        if (spelt.empty()) return;
+        sample(from, needed, [&](csv_text const& records, csv_record record) {
+            for (std::size_t const i : record.count == layout.width ? std::span(spelt) : std::span<std::size_t>())
+                if (layout.columns[i].wants_evidence())
+                    layout.columns[i].observe(records.field(record, layout.positions[i], memory_).text);
+        });
+    }
+
+    line_cutter& input_;
+    csv_options const& options_;
+    line_block top_;
+    std::string delimiters_ = ",;\t|";
+    std::size_t start_ = 0; ///< After any "sep=" line.
+    csv_index index_;
+    arena memory_;
+};
+
+} // namespace penstock::detail

@@ -1,0 +1,41 @@
+#pragma once
+
+// The core of Penstock. It needs only header-only libraries and threads.
+
+#include <penstock/engine/pipe.hpp>
+#include <penstock/expr/arithmetic.hpp>
+#include <penstock/expr/choice.hpp>
+#include <penstock/expr/comparison.hpp>
+#include <penstock/expr/dates.hpp>
+#include <penstock/expr/distributions.hpp>
+#include <penstock/expr/logic.hpp>
+#include <penstock/expr/lookup.hpp>
+#include <penstock/expr/pattern.hpp>
+#include <penstock/expr/picks.hpp>
+#include <penstock/expr/rules.hpp>
+#include <penstock/expr/text.hpp>
+#include <penstock/expr/totals.hpp>
+#include <penstock/formats/csv/format.hpp>
+#include <penstock/io/memory.hpp>
+#include <penstock/io/standard_streams.hpp>
+#include <penstock/schema/printing.hpp>
+#include <penstock/stages/cast.hpp>
+#include <penstock/stages/derive.hpp>
+#include <penstock/stages/expand.hpp>
+#include <penstock/stages/expect.hpp>
+#include <penstock/stages/extract.hpp>
+#include <penstock/stages/filter.hpp>
+#include <penstock/stages/format_stages.hpp>
+#include <penstock/stages/group_by.hpp>
+#include <penstock/stages/pivot.hpp>
+#include <penstock/stages/print.hpp>
+#include <penstock/stages/rename.hpp>
+#include <penstock/stages/select.hpp>
+#include <penstock/stages/take.hpp>
+#include <penstock/stages/transform.hpp>
+#include <penstock/stages/unique.hpp>
+#include <penstock/stages/validate.hpp>
+#include <penstock/stages/write.hpp>
+
+#include <range/v3/range/conversion.hpp>
+#include <range/v3/view/take.hpp>

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <penstock/engine/chain.hpp>
+#include <penstock/schema/reshaping.hpp>
+#include <penstock/value/converter.hpp>
+
+#include <optional>
+#include <string>
+#include <utility>
+
+namespace penstock {
+namespace detail {
+
+template <label Name, class To, yields Gives>
+struct cast_stage {
+    column_options options;
+    std::optional<bad_row_policy> policy;
+
+    template <class In>
+    using target = nullable<To, is_optional<column_type<In, Name>>>;
+    template <class In>
+    using output = unless_fault<with_replaced<In, Name, Name, target<In>>, with_replaced<In, Name, Name, target<In>>,
+                                as_table<columns_named<In, Name>>, as_table<row<field<Name, To>>>>;
+    static constexpr yields gives = Gives;
+
+    std::string describe() const { return describe_call("cast", Name.view()); }
+    std::optional<bad_row_policy> bad_rows() const { return policy; }
+
+    template <class In>
+    converter start() const {
+        conversion_options all{.columns = {options}};
+        all.columns[0].name = Name.view();
+        return converter(schema_of<row<field<Name, target<In>>>>()[0], all);
+    }
+
+    template <class Row, class Next>
+    flow push(Row const& element, converter const& convert, Next& next) const {
+        using from = column_type<typename Next::input, Name>;
+        column const& from_type = schema_of<row<field<Name, from>>>()[0];
+        cell in = codec<from>::store(element[col<Name>], next.memory());
+        if (in.has_items()) in = cell::of_text(next.memory().copy(text_of(in, from_type)), kind::json);
+        cell out;
+        std::string why;
+        verdict const found = convert.from_cell(in, out, next.memory(), why);
+        if (found == verdict::contradiction) fail(cause::data, "column {}: {}", excerpt(Name.view()), why);
+        if (found == verdict::bad) return next.reject(element, {Name.view(), "type", text_of(in, from_type), why});
+        return next(with_cell<typename Next::output, position_in<Row, Name>>(
+            element, codec<target<typename Next::input>>::load(out)));
+    }
+};
+
+} // namespace detail
+
+/// Converts a column to `To` as a source would: exactly, or the row is bad. A nullable column stays nullable.
+template <label Name, class To>
+auto cast(column_options options = {}) {
+    return chain(detail::cast_stage<Name, To, yields::one>{std::move(options), std::nullopt});
+}
+
+/// The same, with a bad-row policy of its own.
+template <label Name, class To>
+auto cast(column_options options, bad_row_policy policy) {
+    return chain(detail::cast_stage<Name, To, yields::at_most_one>{std::move(options), std::move(policy)});
+}
+
+} // namespace penstock

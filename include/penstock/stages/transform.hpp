@@ -1,0 +1,47 @@
+#pragma once
+
+#include <penstock/engine/chain.hpp>
+#include <penstock/expr/callable.hpp>
+
+#include <type_traits>
+
+namespace penstock {
+
+template <class Element>
+struct element_cannot_be_copied {
+    static_assert(never<Element>,
+                  "elements pass between threads by copy: return a copyable type, such as a std::shared_ptr");
+};
+
+namespace detail {
+
+template <class T>
+using as_element = unless_fault<T, require<std::is_copy_constructible_v<T>, element_cannot_be_copied<T>>>;
+
+template <class Function>
+struct transform_stage {
+    Function function;
+
+    using input = typename named_input<Function>::type;
+    template <class In>
+    using output = as_element<result_of<Function, In>>;
+    static constexpr bool ordered = Function::ordered;
+    static constexpr yields gives = yields::one;
+
+    std::string describe() const { return describe_call("transform", wording_of(function).text); }
+
+    template <class Row, class Next>
+    flow push(Row const& element, Next& next) const {
+        return with_value(function, element, next.memory(), [&](auto const& value) { return next(value); });
+    }
+};
+
+} // namespace detail
+
+/// Replaces each element with the value of a callable or expression.
+template <class Function>
+auto transform(Function const& function) {
+    return chain(detail::transform_stage<detail::function_of<Function>>{detail::to_function(function)});
+}
+
+} // namespace penstock

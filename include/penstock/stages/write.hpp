@@ -1,0 +1,44 @@
+#pragma once
+
+#include <penstock/engine/chain.hpp>
+#include <penstock/engine/reader.hpp>
+#include <penstock/engine/sink_steps.hpp>
+
+#include <optional>
+#include <utility>
+
+namespace penstock {
+namespace detail {
+
+struct write_stage : planned_stage {
+    std::string name;
+    any_sink target;
+    std::optional<bad_row_policy> policy;
+
+    static constexpr bool is_sink = true;
+    template <class In>
+    using output = unless_fault<written, as_table<In>>;
+
+    template <class In>
+    plan attach() const {
+        return to_plan(schema_of<In>());
+    }
+
+    plan to_plan(schema const& columns) const {
+        return plan(name, "parallel", [self = *this, &columns](stream& flow, run_context& run) {
+            flow.add_stage(run, self.name, self.policy, stage_role::sink);
+            write_to(flow, self.target.open({run.outputs}), columns);
+        });
+    }
+};
+
+} // namespace detail
+
+/// Ends a pipeline in a sink. A file or table changes only if the whole run succeeds.
+template <sink Sink>
+auto write(Sink const& target) {
+    return chain(
+        detail::write_stage{{}, "write " + std::string(target.describe()), target, detail::own_policy(target)});
+}
+
+} // namespace penstock
