@@ -1,0 +1,2 @@
+find_package(date CONFIG QUIET)
+penstock_part(zones date::date-tz)

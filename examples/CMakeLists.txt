@@ -1,0 +1,27 @@
+# Each .cpp file here is an example. It links the parts whose headers it includes, and is left out if one is missing.
+
+# penstock_parts_of(FILE RESULT) lists the targets of the <penstock/PART.hpp> headers that FILE includes.
+function(penstock_parts_of source result)
+  file(STRINGS ${source} parts REGEX "^#include <penstock/[a-z_]+\\.hpp>")
+  list(TRANSFORM parts REPLACE "^#include <penstock/([a-z_]+)\\.hpp>.*" "penstock::\\1")
+  set(${result} penstock::penstock ${parts} PARENT_SCOPE)
+endfunction()
+
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+foreach(source IN LISTS sources)
+  get_filename_component(name ${source} NAME_WE)
+  penstock_parts_of(${source} parts)
+  set(missing "")
+  foreach(part IN LISTS parts)
+    if(NOT TARGET ${part})
+      set(missing ${part})
+    endif()
+  endforeach()
+  if(missing)
+    message(STATUS "The example ${name} is left out: it needs ${missing}")
+  else()
+    add_executable(${name} ${source})
+    target_link_libraries(${name} PRIVATE ${parts})
+    target_compile_definitions(${name} PRIVATE EXAMPLES_DIR="${CMAKE_CURRENT_SOURCE_DIR}")
+  endif()
+endforeach()

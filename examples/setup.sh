@@ -1,0 +1,47 @@
+# What the run scripts share. Source it.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+
+as_root() {
+    if [ "$(id -u)" = 0 ]; then "$@"; else sudo "$@"; fi
+}
+
+# install_packages LIST...: installs the packages in these files that are missing, and says which.
+install_packages() {
+    if ! command -v apt-get >/dev/null; then
+        echo "There is no apt-get here; the packages in $* must be installed by hand." >&2
+        return
+    fi
+    local choices name missing=() chosen=()
+    for choices in $(sed 's/#.*//' "$@" | sort -u); do
+        # shellcheck disable=SC2086
+        [[ $(dpkg-query -W -f ' ${db:Status-Status} ' ${choices//|/ } 2>/dev/null) == *' installed '* ]] || missing+=("$choices")
+    done
+    [ ${#missing[@]} -gt 0 ] || return 0
+    echo "Installing: ${missing[*]%%|*}" >&2
+    as_root apt-get update -qq >&2
+    for choices in "${missing[@]}"; do
+        for name in ${choices//|/ }; do
+            [[ $(LC_ALL=C apt-cache policy "$name") != *'Candidate: '[0-9]* ]] || break
+        done
+        chosen+=("$name")
+    done
+    as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${chosen[@]}" >&2
+}
+
+# configure FOLDER OPTION...: sets up build/FOLDER.
+configure() {
+    local folder=$root/build/$1 launcher=
+    shift
+    command -v ccache >/dev/null && launcher=ccache
+    export CCACHE_BASEDIR=$root CCACHE_NOHASHDIR=1
+    cmake -S "$root" -B "$folder" -G Ninja --log-level=NOTICE -DCMAKE_CXX_COMPILER_LAUNCHER="$launcher" \
+        -DCMAKE_EXPORT_COMPILE_COMMANDS=ON "$@" >/dev/null
+}
+
+# build FOLDER TARGET...
+build() {
+    local folder=$root/build/$1
+    shift
+    ninja -C "$folder" -j "${PENSTOCK_JOBS:-$(nproc)}" "$@" >&2
+}

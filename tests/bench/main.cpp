@@ -1,0 +1,18 @@
+// penstock-bench WORKLOAD DIR OUT runs one workload; without arguments it lists them.
+
+#include "workloads.hpp"
+
+int main(int argc, char** argv) try {
+    if (argc == 1) {
+        for (auto const& [name, work] : bench::workloads()) fmt::print("{}\n", name);
+        return 0;
+    }
+    if (argc != 4 || !bench::workloads().contains(argv[1])) {
+        fmt::print(stderr, "usage: penstock-bench WORKLOAD DIR OUT\n");
+        return 2;
+    }
+    bench::workloads().at(argv[1])(argv[2], argv[3]);
+} catch (std::exception const& problem) {
+    fmt::print(stderr, "{}\n", problem.what());
+    return 1;
+}
