@@ -81,12 +81,13 @@ public:
         return std::ranges::any_of(logs_, [](auto const& log) { return log->bad_rows() > 0; });
     }
 
-    /// Commits the rejects. Only the first call does anything.
-    void keep_rejects() {
-        if (std::exchange(rejects_closed_, true)) return;
+    /// Commits the rejects, and returns the messages of any deliveries that fail. Only the first call does anything.
+    [[nodiscard]] std::string keep_rejects() {
+        if (std::exchange(rejects_closed_, true)) return {};
         for (auto const& log : logs_) log->finish();
         reject_outputs_.prepare();
-        reject_outputs_.commit();
+        reject_outputs_.store();
+        return reject_outputs_.try_to_deliver();
     }
 
     summary counts() const {

@@ -25,7 +25,7 @@ public:
     ~row_cursor() {
         scheduler_.reset();
         try {
-            if (!ended_) run_.books.keep_rejects();
+            if (!ended_) static_cast<void>(run_.books.keep_rejects());
         } catch (...) { // NOLINT(bugprone-empty-catch): a loop that was left early has nobody to tell
         }
     }

@@ -51,15 +51,17 @@ struct run_context {
     void commit() {
         books.check_shares();
         outputs.prepare();
-        books.keep_rejects();
-        outputs.commit();
+        std::string undelivered = books.keep_rejects();
+        outputs.store();
+        outputs.deliver(std::move(undelivered));
     }
 
     /// Keeps any rejects of a run that has failed with the exception in flight, and throws that on.
     [[noreturn]] void abandon() {
         std::exception_ptr const problem = std::current_exception();
         try {
-            if (books.has_bad_rows()) books.keep_rejects();
+            std::string const undelivered = books.has_bad_rows() ? books.keep_rejects() : "";
+            if (!undelivered.empty()) throw error(cause::outside, undelivered);
         } catch (std::exception const& second) {
             try {
                 std::rethrow_exception(problem);

@@ -36,8 +36,25 @@ struct batch_end {
     }
 };
 
+template <class Stage>
+concept drops_only = Stage::only_drops;
+
+/// The end of stages that only drop rows: a row that gets through is its input's cells, as they are.
+struct passing_end {
+    cell const* input = nullptr;
+
+    template <class T>
+    [[gnu::always_inline]] void take(borrowed<T> const&, morsel& piece) {
+        std::memcpy(static_cast<void*>(piece.spare.cells.extend(width_of<T>)), input, width_of<T> * sizeof(cell));
+        piece.spare.records.push_back(piece.current);
+    }
+};
+
 template <class In, class... Stages>
 class typed_segment final : public segment {
+    static constexpr bool only_drops = (drops_only<Stages> && ...);
+    using end = std::conditional_t<only_drops, passing_end, batch_end>;
+
 public:
     explicit typed_segment(Stages const&... stages) : stages_(stages...) {}
 
@@ -52,6 +69,7 @@ public:
         cell const* cells = piece.rows.cells.data();
         for (std::uint32_t const record : piece.rows.records) {
             piece.current = record;
+            if constexpr (only_drops) end_.input = cells;
             if (stages_.push(load_element<In>(cells)) == flow::stop) return flow::stop;
             cells += width_of<In>;
         }
@@ -59,8 +77,8 @@ public:
     }
 
 private:
-    fused<In, batch_end, Stages...> stages_;
-    batch_end end_;
+    fused<In, end, Stages...> stages_;
+    end end_;
 };
 
 /// Runs a segment as a step: a copy for each thread, or one for all if it is ordered.

@@ -20,6 +20,7 @@
 //     flow flush([state,] next) const              called after the last row; makes the stage ordered
 //     static constexpr bool ordered = true         one row at a time, in input order; needed to say flow::stop
 //     static constexpr yields gives = ...          how many elements one can become; many unless stated
+//     static constexpr bool only_drops = true      it passes on the element itself, at most once, or nothing
 //     std::string describe() const                 its line in plans, summaries and rejects
 //     std::optional<bad_row_policy> bad_rows() const
 //     using input = ...                            the one element type that it takes
@@ -89,9 +90,10 @@ protected:
     void leave() const {
         if (stage_ < piece_->counts.size()) piece_->counts[stage_] += count_;
     }
-    void count_row() {
+    [[gnu::always_inline]] void count_row() {
         ++count_;
-        if (trace_ != nullptr) trace_->push_back(piece_->current);
+        if (trace_ != nullptr) [[unlikely]]
+            trace_->push_back(piece_->current);
     }
 
 private:

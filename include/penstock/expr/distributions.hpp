@@ -53,7 +53,7 @@ struct distinct_state {
     struct key_hash {
         using is_transparent = void;
         using is_avalanching = void;
-        std::size_t operator()(std::string_view key) const { return hash_bytes(key); }
+        std::size_t operator()(std::string_view key) const { return hashed_key(key).hash; }
     };
     boost::unordered_flat_set<std::string, key_hash, std::equal_to<>> seen;
 
@@ -63,6 +63,7 @@ struct distinct_state {
         memory.clear();
         key.clear();
         pack<true>(key, codec<T>::store(value, memory));
+        close_key(key, 0);
         if (!seen.contains(key.text())) seen.emplace(key.text());
     }
     void merge(distinct_state const& other) { seen.insert(other.seen.begin(), other.seen.end()); }

@@ -33,7 +33,9 @@ public:
     }
     template <class Same = Traits, class Writer = typename Same::writer>
     std::unique_ptr<writer> open(write_context const& run) const {
-        return std::make_unique<Writer>(where_, options_, run);
+        write_context named = run;
+        named.format = Traits::name;
+        return std::make_unique<Writer>(where_, options_, named);
     }
 
 private:

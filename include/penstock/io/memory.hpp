@@ -37,9 +37,10 @@ public:
     memory_output(std::string& target, std::string name) : target_(&target), name_(std::move(name)) {}
 
     std::string name() const override { return name_; }
+    std::string identity() const override { return fmt::format("{}", fmt::ptr(target_)); }
 
     std::shared_ptr<byte_writer> write(write_context const& run) const override {
-        run.outputs.reserve(fmt::format("{}", fmt::ptr(target_)), name_);
+        run.outputs.reserve(identity(), name_);
         auto out = std::make_shared<pending>(target_, name_);
         run.outputs.add(out);
         return out;

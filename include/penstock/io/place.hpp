@@ -14,6 +14,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace penstock {
@@ -26,6 +27,8 @@ struct write_context {
     transaction& outputs;
     /// The rows are rejects: files are private to their owner, and CSV is safe to open in a spreadsheet.
     bool for_rejects = false;
+    /// The name of the format that writes, such as "csv"; empty if there is none.
+    std::string_view format{};
 };
 
 /// Derive from this to make a new kind of `place`. It describes; each run opens it anew.
@@ -36,6 +39,8 @@ public:
     virtual std::string name() const = 0;
     /// Whether what is written here is likely to be opened in a spreadsheet.
     virtual bool is_for_spreadsheet() const { return false; }
+    /// Equal for places whose output lands in the same spot, so that sinks can share it. It is never shown.
+    virtual std::string identity() const { return fmt::format("{}", fmt::ptr(this)); }
 
     virtual input_series read(cancellation const& /*stop*/) const {
         detail::fail(cause::usage, "{} cannot be read", name());
@@ -58,6 +63,10 @@ public:
         std::string names;
         for (std::string const& path : paths_) add_to_list(names, path);
         return names;
+    }
+
+    std::string identity() const override {
+        return paths_.size() == 1 ? real_target(paths_[0]).string() : place_kind::identity();
     }
 
     input_series read(cancellation const& stop) const override {
@@ -98,6 +107,7 @@ public:
     place(Kind where) : kind_(std::make_shared<Kind>(std::move(where))) {}
 
     std::string name() const { return kind_->name(); }
+    std::string identity() const { return kind_->identity(); }
     bool is_for_spreadsheet() const { return kind_->is_for_spreadsheet(); }
 
     /// The inputs, expanded if their names say so, and as UTF-8 if they are in another `encoding`.

@@ -63,24 +63,46 @@ public:
         for (auto const& output : outputs_) output->prepare();
     }
 
-    /// Commits what has prepared. If only a part gets through, the error says which.
+    /// Commits what has prepared, and then delivers.
     void commit() {
+        store();
+        deliver();
+    }
+
+    /// Commits databases and files. If only a part gets through, the error says which.
+    void store() {
         std::string committed;
-        std::string undelivered;
-        for (auto const order : {participant::rank::database, participant::rank::file, participant::rank::delivery}) {
+        for (auto const order : {participant::rank::database, participant::rank::file}) {
             for (auto const& output : outputs_) {
                 if (output->order() != order) continue;
                 try {
                     output->commit();
-                    detail::add_to_list(committed, output->name());
                 } catch (std::exception const& problem) {
-                    if (order == participant::rank::delivery) detail::add_to_list(undelivered, problem.what(), "; ");
-                    else if (committed.empty()) throw;
-                    else detail::fail(cause::outside, "{}; only these were committed: {}", problem.what(), committed);
+                    if (committed.empty()) throw;
+                    detail::fail(cause::outside, "{}; only these were committed: {}", problem.what(), committed);
                 }
+                detail::add_to_list(committed, output->name());
             }
         }
-        if (!undelivered.empty()) detail::fail(cause::undelivered, "committed but not delivered: {}", undelivered);
+    }
+
+    /// Tries each delivery, and returns the messages of those that fail.
+    std::string try_to_deliver() {
+        std::string undelivered;
+        for (auto const& output : outputs_) {
+            try {
+                if (output->order() == participant::rank::delivery) output->commit();
+            } catch (std::exception const& problem) {
+                detail::add_to_list(undelivered, problem.what(), "; ");
+            }
+        }
+        return undelivered;
+    }
+
+    /// `earlier` is what another transaction of the run has failed to deliver.
+    void deliver(std::string earlier = {}) {
+        if (std::string const own = try_to_deliver(); !own.empty()) detail::add_to_list(earlier, own, "; ");
+        if (!earlier.empty()) detail::fail(cause::undelivered, "committed but not delivered: {}", earlier);
     }
 
 private:

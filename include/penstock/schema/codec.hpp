@@ -144,30 +144,38 @@ struct codec<T> : value_codec<T> {
                                                                            : kind::integer;
 
     static column describe() { return {.type = type, .is_signed = std::is_signed_v<T>, .bits = sizeof(T) * 8}; }
-    static T load(cell const& from) { return static_cast<T>(from.integer); }
-    static cell store(T value, arena&) { return cell::of(type, static_cast<std::int64_t>(value)); }
+    [[gnu::always_inline]] static T load(cell const& from) { return static_cast<T>(from.integer); }
+    [[gnu::always_inline]] static cell store(T value, arena&) {
+        return cell::of(type, static_cast<std::int64_t>(value));
+    }
 };
 
 template <class T>
     requires std::is_same_v<T, double> || std::is_same_v<T, float>
 struct codec<T> : value_codec<T> {
     static column describe() { return {.type = kind::real, .bits = sizeof(T) * 8}; }
-    static T load(cell const& from) { return static_cast<T>(from.real); }
-    static cell store(T value, arena&) { return cell::of_real(value, std::is_same_v<T, float> ? 32 : 0); }
+    [[gnu::always_inline]] static T load(cell const& from) { return static_cast<T>(from.real); }
+    [[gnu::always_inline]] static cell store(T value, arena&) {
+        return cell::of_real(value, std::is_same_v<T, float> ? 32 : 0);
+    }
 };
 
 template <int Scale>
 struct codec<decimal<Scale>> : value_codec<decimal<Scale>> {
     static column describe() { return {.type = kind::decimal, .scale = Scale}; }
-    static decimal<Scale> load(cell const& from) { return decimal<Scale>::from_units(from.integer); }
-    static cell store(decimal<Scale> value, arena&) { return cell::of(kind::decimal, value.units(), Scale); }
+    [[gnu::always_inline]] static decimal<Scale> load(cell const& from) {
+        return decimal<Scale>::from_units(from.integer);
+    }
+    [[gnu::always_inline]] static cell store(decimal<Scale> value, arena&) {
+        return cell::of(kind::decimal, value.units(), Scale);
+    }
 };
 
 template <>
 struct codec<date> : value_codec<date> {
     static column describe() { return {.type = kind::date}; }
-    static date load(cell const& from) { return date::from_days(from.integer); }
-    static cell store(date value, arena&) { return cell::of(kind::date, value.days()); }
+    [[gnu::always_inline]] static date load(cell const& from) { return date::from_days(from.integer); }
+    [[gnu::always_inline]] static cell store(date value, arena&) { return cell::of(kind::date, value.days()); }
 };
 
 template <class T>
@@ -176,8 +184,8 @@ struct codec<T> : value_codec<T> {
     static constexpr kind type = std::is_same_v<T, instant> ? kind::instant : kind::timestamp;
 
     static column describe() { return {.type = type}; }
-    static T load(cell const& from) { return T::from_micros(from.integer); }
-    static cell store(T value, arena&) { return cell::of(type, value.micros()); }
+    [[gnu::always_inline]] static T load(cell const& from) { return T::from_micros(from.integer); }
+    [[gnu::always_inline]] static cell store(T value, arena&) { return cell::of(type, value.micros()); }
 };
 
 template <>
@@ -189,8 +197,8 @@ struct codec<std::string> {
     static view borrow(view text) { return text; }
     static std::string own(view text) { return std::string(text); }
     static void assign(std::string& target, view text) { target = text; }
-    static view load(cell const& from) { return from.text(); }
-    static cell store(view text, arena& memory) { return cell::of_text(memory.keep(text)); }
+    [[gnu::always_inline]] static view load(cell const& from) { return from.text(); }
+    [[gnu::always_inline]] static cell store(view text, arena& memory) { return cell::of_text(memory.keep(text)); }
 };
 
 template <>
@@ -202,8 +210,10 @@ struct codec<bytes> {
     static view borrow(view value) { return value; }
     static bytes own(view value) { return {std::string(value.data)}; }
     static void assign(bytes& target, view value) { target.data = value.data; }
-    static view load(cell const& from) { return {from.text()}; }
-    static cell store(view value, arena& memory) { return cell::of_text(memory.keep(value.data), kind::bytes); }
+    [[gnu::always_inline]] static view load(cell const& from) { return {from.text()}; }
+    [[gnu::always_inline]] static cell store(view value, arena& memory) {
+        return cell::of_text(memory.keep(value.data), kind::bytes);
+    }
 };
 
 template <class T>
@@ -228,11 +238,11 @@ struct codec<std::optional<T>> {
         if (value) refill(target, *value);
         else target.reset();
     }
-    static view load(cell const& from) {
+    [[gnu::always_inline]] static view load(cell const& from) {
         bool const empty = is_optional<T> ? from.type == kind::absent : from.is_null();
         return empty ? view() : view(std::in_place, codec<T>::load(from));
     }
-    static cell store(view const& value, arena& memory) {
+    [[gnu::always_inline]] static cell store(view const& value, arena& memory) {
         return value ? codec<T>::store(*value, memory) : cell::of(is_optional<T> ? kind::absent : kind::null, 0);
     }
 };

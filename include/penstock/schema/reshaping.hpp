@@ -58,7 +58,7 @@ template <std::size_t I, std::size_t At, class Row, class Value>
 /// A borrowed `Out` with the cells of `from`, but `value` at position `At`, which may be one past them.
 template <class Out, std::size_t At, class Row, class Value>
 [[gnu::always_inline]] inline borrowed<Out> with_cell(Row const& from, Value const& value) {
-    return [&]<std::size_t... Is>(std::index_sequence<Is...>) {
+    return [&]<std::size_t... Is>(std::index_sequence<Is...>) __attribute__((always_inline)) {
         return borrowed<Out>(cell_or<Is, At>(from, value)...);
     }(std::make_index_sequence<Out::width>{});
 }

@@ -67,7 +67,8 @@ struct row {
     constexpr row()
         requires(width > 0 && (std::is_default_constructible_v<typename Fields::type> && ...))
         : cells(typename Fields::type()...) {}
-    constexpr row(typename Fields::type... values) : cells(static_cast<typename Fields::type&&>(values)...) {}
+    [[gnu::always_inline]] constexpr row(typename Fields::type... values)
+        : cells(static_cast<typename Fields::type&&>(values)...) {}
 
     // After a misspelling these still return the nearest cell, so that no second error follows.
     template <label Name>

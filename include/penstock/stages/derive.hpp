@@ -24,9 +24,9 @@ struct derive_stage {
     }
 
     template <class Row, class Next>
-    flow push(Row const& element, Next& next) const {
+    [[gnu::always_inline]] flow push(Row const& element, Next& next) const {
         using out = typename Next::output;
-        return with_value(function, element, next.memory(), [&](auto const& value) {
+        return with_value(function, element, next.memory(), [&](auto const& value) __attribute__((always_inline)) {
             return next(with_cell<out, position_in<out, Name>>(element, lend<column_type<out, Name>>(value)));
         });
     }

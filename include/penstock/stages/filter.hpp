@@ -13,12 +13,13 @@ struct filter_stage {
     template <class In>
     using output = unless_fault<In, as_condition<result_of<Condition, In>>>;
     static constexpr bool ordered = Condition::ordered;
+    static constexpr bool only_drops = true;
     static constexpr yields gives = yields::at_most_one;
 
     std::string describe() const { return describe_call("filter", wording_of(condition).text); }
 
     template <class Row, class Next>
-    flow push(Row const& element, Next& next) const {
+    [[gnu::always_inline]] flow push(Row const& element, Next& next) const {
         return is_true(condition.evaluate(element, next.memory())) ? next(element) : flow::more;
     }
 };

@@ -20,10 +20,12 @@ public:
         for (auto const& each : aggregates_) {
             each->offset = (size_ + each->alignment - 1) & ~(each->alignment - 1);
             size_ = each->offset + each->size;
+            alignment_ = std::max(alignment_, each->alignment);
         }
     }
 
     std::size_t size() const { return size_; }
+    std::size_t alignment() const { return alignment_; }
     std::size_t count() const { return aggregates_.size(); }
     accumulator const& operator[](std::size_t i) const { return *aggregates_[i]; }
 
@@ -50,26 +52,27 @@ public:
 private:
     std::vector<std::shared_ptr<accumulator>> aggregates_;
     std::size_t size_ = sizeof(std::uint64_t);
+    std::size_t alignment_ = alignof(std::uint64_t);
 };
 
 /// Groups by key, which own their states.
 class group_table {
 public:
-    explicit group_table(group_layout const& layout) : layout_(layout), keys_(layout.size()) {}
+    explicit group_table(group_layout const& layout) : layout_(layout), keys_(layout.size(), layout.alignment()) {}
     group_table(group_table const&) = delete;
     group_table& operator=(group_table const&) = delete;
     ~group_table() {
-        for (char* const group : groups_) layout_.destroy(group);
+        for (char* const group : groups()) layout_.destroy(group);
     }
 
     /// In the order in which they were added.
-    std::span<char* const> groups() const { return {groups_.data(), groups_.size()}; }
+    std::span<char* const> groups() const { return keys_.entries().first(started_); }
     std::string_view key_of(char const* group) const { return keys_.key_of(group); }
 
     /// Calls `visit(i, group, is_new)` for each key.
     template <class Visit>
     void find_or_start(std::span<packed_key const> keys, Visit visit) {
-        keys_.add_all(keys, [&](std::size_t i, char* group, bool is_new) {
+        keys_.add_all(keys, [&](std::size_t i, char* group, bool is_new) __attribute__((always_inline)) {
             if (is_new) [[unlikely]]
                 start(group);
             visit(i, group, is_new);
@@ -79,24 +82,24 @@ public:
     void merge(group_table const& other) {
         constexpr std::size_t step = 1024;
         std::vector<packed_key> keys;
-        for (std::size_t first = 0; first < other.groups_.size(); first += step) {
+        for (std::size_t first = 0; first < other.groups().size(); first += step) {
             keys.clear();
-            for (char const* const group : other.groups().subspan(first, std::min(step, other.groups_.size() - first)))
+            for (char const* const group : other.groups().subspan(first, std::min(step, other.groups().size() - first)))
                 keys.push_back(hashed_key(other.key_of(group)));
             find_or_start(keys,
-                          [&](std::size_t i, char* group, bool) { layout_.merge(group, other.groups_[first + i]); });
+                          [&](std::size_t i, char* group, bool) { layout_.merge(group, other.groups()[first + i]); });
         }
     }
 
 private:
     [[gnu::noinline]] void start(char* group) {
         layout_.start(group);
-        groups_.push_back(group);
+        ++started_;
     }
 
     group_layout const& layout_;
     key_table keys_;
-    buffer<char*> groups_;
+    std::size_t started_ = 0; ///< Fewer than the keys only if starting a state has thrown.
 };
 
 /// The aggregation of one stage in one run.
@@ -133,7 +136,8 @@ public:
         group_table& all = worker_at(0).table;
         for (std::size_t i = 1; i < workers_.size(); ++i)
             if (workers_[i]) all.merge(std::exchange(workers_[i], nullptr)->table);
-        if (keys_.empty()) all.find_or_start(std::array{hashed_key({no_text, 0})}, [](std::size_t, char*, bool) {});
+        if (keys_.empty())
+            all.find_or_start(std::array{hashed_key({no_text, key_block})}, [](std::size_t, char*, bool) {});
         return all.groups();
     }
 

@@ -15,7 +15,7 @@ struct rename_stage {
     std::string describe() const { return describe_call("rename", Old.view(), New.view()); }
 
     template <class Row, class Next>
-    flow push(Row const& element, Next& next) const {
+    [[gnu::always_inline]] flow push(Row const& element, Next& next) const {
         return next(with_cell<typename Next::output, position_in<Row, Old>>(element, element[col<Old>]));
     }
 };

@@ -39,7 +39,7 @@ struct select_stage {
     std::string describe() const { return describe_call(Keeps ? "select" : "drop", list_of_names<Names...>()); }
 
     template <class Row, class Next>
-    flow push(Row const& element, Next& next) const {
+    [[gnu::always_inline]] flow push(Row const& element, Next& next) const {
         return next(project<typename Next::output>(element));
     }
 };

@@ -13,6 +13,7 @@ struct take_stage {
     template <class In>
     using output = In;
     static constexpr bool ordered = true;
+    static constexpr bool only_drops = true;
     static constexpr yields gives = yields::at_most_one;
 
     std::string describe() const { return fmt::format("take({})", limit); }

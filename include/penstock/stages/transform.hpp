@@ -31,8 +31,9 @@ struct transform_stage {
     std::string describe() const { return describe_call("transform", wording_of(function).text); }
 
     template <class Row, class Next>
-    flow push(Row const& element, Next& next) const {
-        return with_value(function, element, next.memory(), [&](auto const& value) { return next(value); });
+    [[gnu::always_inline]] flow push(Row const& element, Next& next) const {
+        return with_value(function, element, next.memory(),
+                          [&](auto const& value) __attribute__((always_inline)) { return next(value); });
     }
 };
 

@@ -72,8 +72,15 @@ auto const& narrowed_cell(Value const& value) {
     else return plain_value(value);
 }
 
+template <class Value>
+Value narrowed_row(Value const& from, type_tag<Value>)
+    requires(!record<Value>)
+{
+    return from;
+}
+
 template <class Row, class... Fields>
-row<Fields...> narrowed_row(Row const& from, type_tag<row<Fields...>>) {
+[[gnu::always_inline]] inline row<Fields...> narrowed_row(Row const& from, type_tag<row<Fields...>>) {
     return row<Fields...>(narrowed_cell<typename Fields::type>(from[col<Fields::name>])...);
 }
 
@@ -85,6 +92,7 @@ struct validate_stage {
     template <class In>
     using output = typename decltype(check_validation<Rules, In>())::type;
     static constexpr bool ordered = Rules::ordered;
+    static constexpr bool only_drops = true;
     static constexpr yields gives = Gives;
 
     std::string describe() const { return rules.info.name; }
@@ -102,7 +110,7 @@ struct validate_stage {
         rules.test(element, state.found);
         if (!state.found.findings.empty()) [[unlikely]] {
             bool const stays = state.has_only_warnings();
-            flow const after = report(Row(element), state, next);
+            flow const after = report(narrowed_row(element, type_tag<Row>{}), state, next);
             if (!stays) return after;
         }
         if constexpr (ordered)

@@ -63,8 +63,9 @@ public:
     }
 
     /// Padded text that lasts as long as the arena's contents: `text` itself if it is trusted, else a copy.
-    std::string_view keep(std::string_view text) {
-        if (reinterpret_cast<std::uintptr_t>(text.data()) - trusted_begin_ < trusted_size_) return text;
+    [[gnu::always_inline]] std::string_view keep(std::string_view text) {
+        if (reinterpret_cast<std::uintptr_t>(text.data()) - trusted_begin_ < trusted_size_) [[likely]]
+            return text;
         return copy(text);
     }
 
@@ -90,9 +91,6 @@ public:
         next_ = used_ = capacity_ = trusted_size_ = 0;
     }
 
-    /// The bytes that the arena has taken from the system.
-    std::size_t footprint() const { return footprint_; }
-
 private:
     [[gnu::noinline]] void next_block(std::size_t size) {
         if (next_ == blocks_.size()) blocks_.emplace_back();
@@ -100,9 +98,7 @@ private:
         if (block.size() <= size + padding) {
             std::size_t const usual =
                 std::min(std::size_t{4096} << std::min<std::size_t>(next_, 16), detail::memory_block::huge_page);
-            footprint_ -= block.size();
             block = detail::memory_block(std::max(usual, size + 2 * padding));
-            footprint_ += block.size();
         }
         ++next_;
         current_ = block.data();
@@ -115,7 +111,6 @@ private:
     std::uintptr_t trusted_begin_ = 0;
     std::size_t trusted_size_ = 0;
     std::size_t next_ = 0;
-    std::size_t footprint_ = 0;
     std::vector<detail::memory_block> blocks_;
     std::vector<std::shared_ptr<void const>> objects_;
 };

@@ -45,7 +45,7 @@ public:
     void clear() { end_ = begin_; }
 
     /// Makes room for `count` more values and returns where they go; `end_at` then says how many came.
-    T* room(std::size_t count) {
+    [[gnu::always_inline]] T* room(std::size_t count) {
         if (static_cast<std::size_t>(limit_ - end_) <= count) [[unlikely]]
             grow(count);
         return end_;
@@ -53,7 +53,7 @@ public:
     void end_at(T* end) { end_ = end; }
 
     /// Adds `count` values, not initialised, and returns the first.
-    T* extend(std::size_t count) {
+    [[gnu::always_inline]] T* extend(std::size_t count) {
         T* const first = room(count);
         end_ += count;
         return first;
@@ -64,7 +64,7 @@ public:
         end_ = begin_ + count;
     }
 
-    void push_back(T const& value) { *extend(1) = value; }
+    [[gnu::always_inline]] void push_back(T const& value) { *extend(1) = value; }
     void append(T const* values, std::size_t count) { std::copy_n(values, count, extend(count)); }
 
     void append(std::string_view text)

@@ -45,30 +45,30 @@ struct cell {
     std::uint32_t size = 0;
     kind type = kind::null;
 
-    static cell of(kind type, std::int64_t integer, std::uint32_t size = 0) {
+    [[gnu::always_inline]] static cell of(kind type, std::int64_t integer, std::uint32_t size = 0) {
         cell made;
         made.integer = integer;
         made.size = size;
         made.type = type;
         return made;
     }
-    static cell of_real(double real, std::uint32_t bits = 0) {
+    [[gnu::always_inline]] static cell of_real(double real, std::uint32_t bits = 0) {
         cell made = of(kind::real, 0, bits);
         made.real = real;
         return made;
     }
     /// In a batch, `text` must be padded and last as long as the morsel: see `arena::keep`.
-    static cell of_text(std::string_view text, kind type = kind::text) {
+    [[gnu::always_inline]] static cell of_text(std::string_view text, kind type = kind::text) {
         cell made = of(type, 0, checked_size(text.size()));
         made.characters = text.data();
         return made;
     }
-    static cell of_items(kind type, cell const* items, std::size_t count) {
+    [[gnu::always_inline]] static cell of_items(kind type, cell const* items, std::size_t count) {
         cell made = of(type, 0, checked_size(count));
         made.items = items;
         return made;
     }
-    static cell of_object(kind type, void const* object) {
+    [[gnu::always_inline]] static cell of_object(kind type, void const* object) {
         cell made = of(type, 0);
         made.object = object;
         return made;
@@ -81,7 +81,7 @@ struct cell {
     std::span<cell const> children() const { return {items, size}; }
 
 private:
-    static std::uint32_t checked_size(std::size_t size) {
+    [[gnu::always_inline]] static std::uint32_t checked_size(std::size_t size) {
         if (size > UINT32_MAX) [[unlikely]]
             detail::fail(cause::data, "a cell is larger than the limit of 4 GiB");
         return static_cast<std::uint32_t>(size);

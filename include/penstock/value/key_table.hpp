@@ -17,10 +17,12 @@
 // A hash table for packed keys that looks up a batch at a time, so that its cache misses overlap.
 namespace penstock::detail {
 
+using hash_words = std::array<std::uint64_t, 10>;
+
 /// Drawn once for each process, so that nobody can prepare keys that collide. No output depends on it.
-inline std::array<std::uint64_t, 4> const& hash_secret() {
+inline hash_words const& hash_secret() {
     static auto const secret = [] {
-        std::array<std::uint64_t, 4> drawn{};
+        hash_words drawn{};
         if (::getentropy(drawn.data(), sizeof drawn) != 0) fail_system("the random source", "read");
         return drawn;
     }();
@@ -35,34 +37,42 @@ constexpr std::uint64_t fold_product(std::uint64_t a, std::uint64_t b) {
 /// Keys are hashed and compared in blocks of this size, with zeros after their end.
 inline constexpr std::size_t key_block = 16;
 
-[[gnu::always_inline]] inline std::uint64_t hash_block(std::uint64_t hash, char const* block,
-                                                       std::array<std::uint64_t, 4> const& secret) {
-    return fold_product(load_word(block) ^ secret[0], load_word(block + 8) ^ hash);
-}
-
-inline std::uint64_t hash_bytes(std::string_view bytes) {
-    auto const& secret = hash_secret();
-    std::uint64_t hash = secret[1] + bytes.size();
-    for (std::size_t at = 0; at < bytes.size(); at += key_block) {
-        char block[key_block]{};
-        bytes.copy(block, key_block, at);
-        hash = hash_block(hash, block, secret);
-    }
-    return fold_product(hash, secret[2] | 1);
-}
-
-/// Packed cells, filled with zeros to whole blocks.
+/// Packed cells, filled with zeros to one or more whole blocks.
 struct packed_key {
     char const* bytes;
     std::size_t size;
     std::uint64_t hash;
 };
 
-[[gnu::always_inline]] inline packed_key hashed_key(std::string_view blocks,
-                                                    std::array<std::uint64_t, 4> const& secret = hash_secret()) {
-    std::uint64_t hash = secret[1];
-    for (std::size_t at = 0; at < blocks.size(); at += key_block) hash = hash_block(hash, blocks.data() + at, secret);
-    return {blocks.data(), blocks.size(), fold_product(hash, secret[2] | 1)};
+/// Calls `visit(i, offset)` for each block of a key. Keys of up to four blocks take the same path, with the last
+/// block repeated, since a branch on their size would be mispredicted.
+template <class Visit>
+[[gnu::always_inline]] inline void for_each_block(std::size_t size, Visit visit) {
+    std::size_t const last = size - key_block;
+    visit(0, 0);
+    visit(1, std::min(last, key_block));
+    visit(2, std::min(last, 2 * key_block));
+    visit(3, last);
+    for (std::size_t at = 3 * key_block; at < last; at += key_block) [[unlikely]]
+        visit(4, at);
+}
+
+[[gnu::always_inline]] inline packed_key hashed_key(std::string_view blocks, hash_words const& secret = hash_secret()) {
+    std::uint64_t hash = 0;
+    for_each_block(blocks.size(), [&](std::size_t i, std::size_t at) __attribute__((always_inline)) {
+        // The first four are independent of each other; the rest are chained, so that their order counts.
+        hash += fold_product(load_word(&blocks[at]) ^ secret[2 * i],
+                             load_word(&blocks[at + 8]) ^ secret[2 * i + 1] ^ (i == 4 ? hash : 0));
+    });
+    return {blocks.data(), blocks.size(), fold_product(hash, 0x9E3779B97F4A7C15)};
+}
+
+/// Fills the key that starts at `start` and ends with `bytes` to whole blocks, and returns its size.
+[[gnu::always_inline]] inline std::size_t close_key(buffer<char>& bytes, std::size_t start) {
+    std::size_t const size = (std::max<std::size_t>(bytes.size() - start, 1) + key_block - 1) & ~(key_block - 1);
+    std::memset(bytes.room(key_block), 0, key_block);
+    bytes.end_at(bytes.data() + start + size);
+    return size;
 }
 
 /// The keys of a batch of rows.
@@ -70,16 +80,17 @@ class key_batch {
 public:
     /// Packs the cells at `positions` in each of `count` rows.
     void assign(cell const* cells, std::size_t width, std::size_t count, std::span<std::size_t const> positions) {
-        bytes_.clear();
+        // A local buffer's pointers stay in registers; a member's would be reloaded after each byte written.
+        buffer<char> bytes = std::move(bytes_);
+        bytes.clear();
         keys_.resize(count);
         for (packed_key& key : keys_) {
-            std::size_t const start = bytes_.size();
-            for (std::size_t const at : positions) pack<true>(bytes_, cells[at]);
-            key.size = (bytes_.size() - start + key_block - 1) & ~(key_block - 1);
-            std::memset(bytes_.room(key_block), 0, key_block);
-            bytes_.end_at(bytes_.data() + start + key.size);
+            std::size_t const start = bytes.size();
+            for (std::size_t const at : positions) pack<true>(bytes, cells[at]);
+            key.size = close_key(bytes, start);
             cells += width;
         }
+        bytes_ = std::move(bytes);
         auto const secret = hash_secret();
         char const* next = bytes_.data();
         for (packed_key& key : keys_) {
@@ -95,109 +106,139 @@ private:
     buffer<packed_key> keys_;
 };
 
-/// Maps keys to entries: `payload` bytes for the caller, aligned to 16, which never move.
+/// Maps keys, all of the same number of cells, to entries: `payload` bytes for the caller, which never move.
 class key_table {
 public:
-    explicit key_table(std::size_t payload)
-        : key_offset_((payload + sizeof(std::uint32_t) + key_block - 1) & ~(key_block - 1)) {}
+    /// Entries are aligned to `alignment`, which is 8 or 16.
+    explicit key_table(std::size_t payload, std::size_t alignment = 8)
+        : key_offset_((payload + sizeof(std::uint32_t) + alignment - 1) & ~(alignment - 1)) {
+        entries_.push_back(nullptr);
+    }
 
-    std::size_t size() const { return size_; }
-    std::size_t footprint() const { return entries_.footprint() + index_.size(); }
+    std::size_t size() const { return entries_.size() - 1; }
+    /// In the order in which they were added.
+    std::span<char* const> entries() const { return {entries_.data() + 1, size()}; }
 
-    /// The bytes of an entry's key.
     std::string_view key_of(char const* entry) const {
         return {entry + key_offset_, load_word<std::uint32_t>(entry + key_offset_ - sizeof(std::uint32_t))};
     }
 
     /// The key's entry, or null.
-    char* find(packed_key const& key) const { return size_ == 0 ? nullptr : probe(key).entry; }
-
-    /// Calls `visit(i, entry, is_new)` for each key in turn, after adding it if it is new.
-    template <class Visit>
-    void add_all(std::span<packed_key const> keys, Visit visit) {
-        if ((size_ + keys.size()) * 2 > capacity()) grow((size_ + keys.size()) * 2);
-        in_turn(keys, [&](std::size_t i) {
-            slot& found = probe(keys[i]);
-            bool const is_new = found.entry == nullptr;
-            if (is_new) found = {keys[i].hash, new_entry(keys[i])};
-            visit(i, found.entry, is_new);
-        });
+    [[gnu::noinline]] char* find(packed_key const& key) const {
+        if (size() == 0) return nullptr;
+        for (std::size_t at = key.hash & mask_;; at = (at + 1) & mask_) {
+            bucket const& each = buckets()[at];
+            for (std::uint32_t found = each.matches(key.hash); found != 0; found &= found - 1) {
+                char* const entry = entries_[each.numbers[static_cast<std::size_t>(std::countr_zero(found))]];
+                if (entry != nullptr && holds(entry, key)) return entry;
+            }
+            if (each.numbers.back() == 0) return nullptr;
+        }
     }
 
     /// Calls `visit(i, entry)` for each key in turn, with null for one that is not there.
     template <class Visit>
-    void find_all(std::span<packed_key const> keys, Visit visit) const {
-        if (size_ != 0) return in_turn(keys, [&](std::size_t i) { visit(i, probe(keys[i]).entry); });
-        for (std::size_t i = 0; i < keys.size(); ++i) visit(i, static_cast<char*>(nullptr));
-    }
-
-private:
-    struct slot {
-        std::uint64_t hash;
-        char* entry;
-    };
-    struct alignas(key_block) block {
-        char bytes[key_block];
-    };
-
-    slot* slots() const { return static_cast<slot*>(static_cast<void*>(index_.data())); }
-    std::size_t capacity() const { return index_.size() / sizeof(slot); }
-
-    /// Visits each position, while the slots and then the entries of later keys are on their way to the cache.
-    template <class Visit>
-    [[gnu::always_inline]] void in_turn(std::span<packed_key const> keys, Visit visit) const {
-        constexpr std::size_t ahead = 16;
-        std::size_t const count = keys.size();
-        for (std::size_t i = 0; i < count + 2 * ahead; ++i) {
-            if (i < count) __builtin_prefetch(slots() + (keys[i].hash & mask_));
-            if (i - ahead < count) {
-                if (char const* const entry = slots()[keys[i - ahead].hash & mask_].entry) {
-                    __builtin_prefetch(entry);
-                    __builtin_prefetch(entry + key_offset_ + keys[i - ahead].size - 1);
-                }
-            }
-            if (i - 2 * ahead < count) visit(i - 2 * ahead);
+    [[gnu::always_inline]] void find_all(std::span<packed_key const> keys, Visit visit) const {
+        constexpr std::size_t step = 64;
+        std::array<char*, step> likely{};
+        for (std::size_t first = 0; first < keys.size(); first += step) {
+            auto const some = keys.subspan(first, std::min(step, keys.size() - first));
+            if (size() != 0) guess(some, keys.subspan(first + some.size()), likely.data());
+            for (std::size_t i = 0; i < some.size(); ++i)
+                visit(first + i, likely[i] != nullptr && holds(likely[i], some[i]) ? likely[i] : find(some[i]));
         }
     }
 
-    [[gnu::always_inline]] slot& probe(packed_key const& key) const {
-        for (std::size_t at = key.hash & mask_;; at = (at + 1) & mask_) {
-            slot& each = slots()[at];
-            if (each.entry == nullptr || (each.hash == key.hash && holds(each.entry, key))) return each;
+    /// Calls `visit(i, entry, is_new)` for each key in turn, after adding it if it is new.
+    template <class Visit>
+    void add_all(std::span<packed_key const> keys, Visit visit) {
+        find_all(keys, [&](std::size_t i, char* entry) __attribute__((always_inline)) {
+            visit(i, entry != nullptr ? entry : add(keys[i]), entry == nullptr);
+        });
+    }
+
+private:
+    /// One cache line. Its places fill from the first, and a key whose bucket is full goes in the next.
+    struct bucket {
+        std::array<std::uint32_t, 8> hashes;
+        std::array<std::uint32_t, 8> numbers; ///< Of entries; 0 for none.
+
+        std::uint32_t matches(std::uint64_t hash) const {
+            return where_equal(hashes.data(), static_cast<std::uint32_t>(hash));
+        }
+    };
+    struct alignas(8) word {
+        char bytes[8];
+    };
+
+    bucket* buckets() const { return static_cast<bucket*>(static_cast<void*>(index_.data())); }
+
+    /// Notes each key's likeliest entry and starts to fetch it, and the buckets of the keys that follow.
+    void guess(std::span<packed_key const> keys, std::span<packed_key const> following, char** likely) const {
+        bucket const* const all = buckets();
+        char* const* const entries = entries_.data();
+        std::size_t const mask = mask_;
+        std::size_t const key_offset = key_offset_;
+        for (packed_key const& key : following.first(std::min(following.size(), keys.size())))
+            __builtin_prefetch(all + (key.hash & mask));
+        for (packed_key const& key : keys) {
+            bucket const& each = all[key.hash & mask];
+            std::uint32_t const found = each.matches(key.hash);
+            char* const entry = entries[each.numbers[static_cast<std::size_t>(std::countr_zero(found | 0x80))] &
+                                        (found != 0 ? ~0U : 0U)];
+            *likely++ = entry;
+            if (entry == nullptr) continue;
+            __builtin_prefetch(entry);
+            __builtin_prefetch(entry + key_offset);
+            __builtin_prefetch(entry + key_offset + key.size - 1);
         }
     }
 
     [[gnu::always_inline]] bool holds(char const* entry, packed_key const& key) const {
         std::string_view const held = key_of(entry);
-        return held.size() == key.size && std::memcmp(held.data(), key.bytes, key.size) == 0;
+        if (held.size() != key.size) return false;
+        byte_flags same(true);
+        for_each_block(key.size, [&](std::size_t, std::size_t at) __attribute__((always_inline)) {
+            same = same & (load_vector(&held[at]) == load_vector(key.bytes + at));
+        });
+        return to_bits(same) == 0xFFFF;
     }
 
-    char* new_entry(packed_key const& key) {
-        char* const entry = entries_.allocate<block>((key_offset_ + key.size) / key_block)->bytes;
+    [[gnu::noinline]] char* add(packed_key const& key) {
+        if (size() >= index_.size() / sizeof(bucket) * 5) grow();
+        char* const entry = memory_.allocate<word>((key_offset_ + key.size) / sizeof(word))->bytes;
         store_word(entry + key_offset_ - sizeof(std::uint32_t), static_cast<std::uint32_t>(key.size));
         copy_padded(entry + key_offset_, key.bytes, key.size);
-        ++size_;
+        entries_.push_back(entry);
+        place(static_cast<std::uint32_t>(key.hash), static_cast<std::uint32_t>(size()));
         return entry;
     }
 
-    void grow(std::size_t least) {
-        std::span<slot const> const old(slots(), capacity());
-        memory_block const old_index = std::exchange(index_, memory_block(std::bit_ceil(least) * sizeof(slot)));
+    void place(std::uint32_t hash, std::uint32_t number) {
+        std::size_t at = hash & mask_;
+        while (buckets()[at].numbers.back() != 0) at = (at + 1) & mask_;
+        auto const free = static_cast<std::size_t>(std::countr_zero(where_equal(buckets()[at].numbers.data(), 0)));
+        buckets()[at].hashes[free] = hash;
+        buckets()[at].numbers[free] = number;
+    }
+
+    void grow() {
+        if (size() > UINT32_MAX / 2) fail(cause::data, "there are more than two billion different keys");
+        std::span<bucket const> const old(buckets(), index_.size() / sizeof(bucket));
+        memory_block const old_index =
+            std::exchange(index_, memory_block(std::max(2 * index_.size(), 16 * sizeof(bucket))));
         std::memset(index_.data(), 0, index_.size());
-        mask_ = capacity() - 1;
-        for (slot const& each : old) {
-            if (each.entry == nullptr) continue;
-            std::size_t at = each.hash & mask_;
-            while (slots()[at].entry != nullptr) at = (at + 1) & mask_;
-            slots()[at] = each;
-        }
+        mask_ = index_.size() / sizeof(bucket) - 1;
+        for (bucket const& each : old)
+            for (std::size_t i = 0; i < each.numbers.size() && each.numbers[i] != 0; ++i)
+                place(each.hashes[i], each.numbers[i]);
     }
 
     std::size_t key_offset_;
-    std::size_t size_ = 0;
     std::size_t mask_ = 0;
     memory_block index_;
-    arena entries_;
+    buffer<char*> entries_; ///< After a null for "none".
+    arena memory_;
 };
 
 } // namespace penstock::detail

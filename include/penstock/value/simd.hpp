@@ -48,6 +48,18 @@ template <class Test>
            std::uint64_t{to_bits(test(load_vector(bytes + 48)))} << 48;
 }
 
+/// Bit i is set if word i of the eight at `words` is `wanted`.
+inline std::uint32_t where_equal(std::uint32_t const* words, std::uint32_t wanted) {
+    using word_vector = xsimd::batch<std::uint32_t, vector_architecture>;
+    auto const low = word_vector::load_unaligned(words) == word_vector::broadcast(wanted);
+    auto const high = word_vector::load_unaligned(words + 4) == word_vector::broadcast(wanted);
+#if defined(__x86_64__)
+    return to_bits(_mm_packs_epi16(_mm_packs_epi32(low, high), _mm_setzero_si128()));
+#else
+    return to_bits(vcombine_u8(vmovn_u16(vcombine_u16(vmovn_u32(low), vmovn_u32(high))), vdup_n_u8(0)));
+#endif
+}
+
 /// Bit i of the result is the parity of bits 0 to i: set from an opening quote up to its closing one.
 constexpr std::uint64_t prefix_xor(std::uint64_t bits) {
     bits ^= bits << 1;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <penstock/value/simd.hpp>
+#include <penstock/value/wide_bytes.hpp>
 
 #include <cstddef>
 #include <string_view>
@@ -53,51 +53,43 @@ constexpr std::string_view skip_characters(std::string_view text, std::size_t co
     return text.substr(at);
 }
 
-/// Whether each of `size` bytes fits the three before it. `Longest` is 2 for a quicker test, which
-/// also says no to any longer character.
-template <int Longest>
-bool fits_utf8(char const* bytes, std::size_t size) {
-    byte_flags wrong(false);
-    auto const at_least = [](byte_vector v, int byte) { return (v ^ repeated(0x80)) > repeated(byte - 0x81); };
-    for (char const* p = bytes; p < bytes + size; p += 16) {
-        byte_vector const byte = load_vector(p);
-        byte_vector const before = load_vector(p - 1);
-        byte_flags const continues = byte < repeated(0xC0);
-        if constexpr (Longest == 2) {
-            byte_flags const lead = (before + repeated(0x80 - 0xC2)) < repeated(0x80 + 0xE0 - 0xC2);
-            wrong = wrong | (continues ^ at_least(before, 0xC0)) | (continues ^ lead);
-        } else {
-            byte_flags const must =
-                at_least(before, 0xC0) | at_least(load_vector(p - 2), 0xE0) | at_least(load_vector(p - 3), 0xF0);
-            wrong = wrong | (continues ^ must) | at_least(byte, 0xF5) | ((byte & repeated(0xFE)) == repeated(0xC0)) |
-                    ((before == repeated(0xE0)) & (byte < repeated(0xA0))) |
-                    ((before == repeated(0xED)) & (byte > repeated(0x9F))) |
-                    ((before == repeated(0xF0)) & (byte < repeated(0x90))) |
-                    ((before == repeated(0xF4)) & (byte > repeated(0x8F)));
+/// How many bytes from the start are known to be UTF-8, apart from a character that is cut off at their end.
+template <class Bytes>
+[[gnu::always_inline]] inline std::size_t checked_utf8_prefix(std::string_view text) {
+    std::uint64_t owed = 0; // The bytes that have to continue a character from before.
+    std::size_t at = 0;
+    for (; at + 64 < text.size(); at += 64) {
+        char const* const bytes = text.data() + at;
+        std::uint64_t const continues = Bytes::less(bytes, 0xC0);
+        std::uint64_t const leads = Bytes::less(bytes, 0) & ~continues;
+        std::uint64_t must = leads << 1 | owed;
+        owed = leads >> 63;
+        std::uint64_t wrong = leads & Bytes::less(bytes, 0xC2);
+        if (std::uint64_t const of_three = leads & ~Bytes::less(bytes, 0xE0); of_three != 0) {
+            std::uint64_t const of_four = leads & ~Bytes::less(bytes, 0xF0);
+            std::uint64_t const next_below_a0 = Bytes::less(bytes + 1, 0xA0);
+            std::uint64_t const next_below_90 = Bytes::less(bytes + 1, 0x90);
+            must |= of_three << 2 | of_four << 3;
+            owed |= of_three >> 62 | of_four >> 61;
+            // Too long for their value, surrogates, or beyond U+10FFFF.
+            wrong |= (Bytes::equal(bytes, '\xE0') & next_below_a0) | (Bytes::equal(bytes, '\xF0') & next_below_90) |
+                     (Bytes::equal(bytes, '\xED') & ~next_below_a0) | (Bytes::equal(bytes, '\xF4') & ~next_below_90) |
+                     (leads & ~Bytes::less(bytes, 0xF5));
         }
+        if ((wrong | (must ^ continues)) != 0) break;
     }
-    return to_bits(wrong) == 0;
+    return at;
 }
 
 /// The position of the first byte that is not UTF-8, or `npos`.
 inline std::size_t find_invalid_utf8(std::string_view text) {
-    constexpr std::size_t stride = 512;
-    std::size_t at = 0;
-    while (at < text.size()) {
-        if (at >= 3 && at + stride <= text.size()) {
-            // The quick test looks back one byte only, so it cannot follow an unfinished longer character.
-            auto const quick = [&] {
-                return static_cast<unsigned char>(text[at - 2]) < 0xE0 &&
-                       static_cast<unsigned char>(text[at - 3]) < 0xF0 && fits_utf8<2>(text.data() + at, stride);
-            };
-            while (at + stride <= text.size() && (quick() || fits_utf8<4>(text.data() + at, stride))) at += stride;
-            do --at;
-            while (at > 0 && continues_character(text[at]));
-        }
-        std::size_t const end = at < 3 ? 3 : at + stride + 4;
-        while (at < end && at < text.size())
-            if (next_character(text, at) == not_a_character) return at - 1;
-    }
+    std::size_t at =
+        text.size() <= 64 ? 0 : with_widest_bytes([text]<class Bytes>(Bytes) __attribute__((always_inline)) {
+            return checked_utf8_prefix<Bytes>(text);
+        });
+    while (at > 0 && continues_character(text[--at])) {}
+    while (at < text.size())
+        if (next_character(text, at) == not_a_character) return at - 1;
     return std::string_view::npos;
 }
 

@@ -17,17 +17,29 @@ namespace penstock::detail {
 
 inline constexpr std::size_t scalar_room = 48;
 
-/// The eight digits of a number below 10^8, one to a byte, with the first in the lowest byte.
-constexpr std::uint64_t split_digits(std::uint64_t number) {
-    std::uint64_t const halves = number / 10'000 | (number % 10'000) << 32;
-    std::uint64_t const hundreds = (halves * 10'486) >> 20 & 0x0000007F0000007F;
-    std::uint64_t const pairs = hundreds | (halves - hundreds * 100) << 16;
-    std::uint64_t const tens = (pairs * 103) >> 10 & 0x000F000F000F000F;
-    return tens | (pairs - tens * 10) << 8;
+/// The four digits of each number below 10,000, one to a byte, with the first in the lowest byte.
+inline constexpr auto four_digits = [] {
+    struct {
+        std::uint32_t of[10'000];
+    } table{};
+    for (std::uint32_t i = 0; i < 10'000; ++i)
+        table.of[i] = i / 1000 | (i / 100 % 10) << 8 | (i / 10 % 10) << 16 | (i % 10) << 24;
+    return table;
+}();
+
+/// The same for the eight digits of a number below 10^8.
+[[gnu::always_inline]] inline std::uint64_t split_digits(std::uint64_t number) {
+    auto const small = static_cast<std::uint32_t>(number);
+    return four_digits.of[small / 10'000] | std::uint64_t{four_digits.of[small % 10'000]} << 32;
 }
 
-inline char* put_natural(char* out, std::uint64_t number) {
-    if (number >= 100'000'000) return std::to_chars(out, out + 20, number).ptr;
+[[gnu::noinline]] inline char* put_long_natural(char* out, std::uint64_t number) {
+    return std::to_chars(out, out + 20, number).ptr;
+}
+
+[[gnu::always_inline]] inline char* put_natural(char* out, std::uint64_t number) {
+    if (number >= 100'000'000) [[unlikely]]
+        return put_long_natural(out, number);
     std::uint64_t const digits = split_digits(number);
     int const zeros = std::countr_zero(digits | std::uint64_t{1} << 56) / 8;
     store_word(out, (digits | '0' * each_byte) >> (8 * zeros));
@@ -41,7 +53,7 @@ inline std::uint64_t put_sign(char*& out, std::int64_t number) {
     return number < 0 ? 0 - static_cast<std::uint64_t>(number) : static_cast<std::uint64_t>(number);
 }
 
-inline char* put_integer(char* out, std::int64_t number) {
+[[gnu::always_inline]] inline char* put_integer(char* out, std::int64_t number) {
     std::uint64_t const magnitude = put_sign(out, number);
     return put_natural(out, magnitude);
 }
@@ -66,9 +78,8 @@ inline char* put_decimal(char* out, std::int64_t units, std::size_t scale) {
     return put_padded(out + 1, magnitude % one, scale);
 }
 
-/// A point and `width` digits (at most 8) without the zeros at their end; one digit always stays.
-inline char* put_fraction(char* out, std::uint64_t number, std::size_t width) {
-    std::uint64_t const digits = split_digits(number) >> (64 - 8 * width);
+/// A point and `digits`, one to a byte, without the zeros at their end; one digit always stays.
+[[gnu::always_inline]] inline char* put_fraction(char* out, std::uint64_t digits) {
     *out = '.';
     store_word(out + 1, digits | '0' * each_byte);
     return out + 9 - std::countl_zero(digits | 1) / 8;
@@ -82,7 +93,7 @@ char* put_shortest(char* out, Real value) {
     return std::copy_n(".0", 2, end);
 }
 
-inline char* put_real(char* out, double value) {
+[[gnu::always_inline]] inline char* put_real(char* out, double value) {
     // Most amounts have few decimals. With at most 15 digits, text that reads back is also the shortest.
     double const magnitude = std::fabs(value);
     if (magnitude < 1e11) {
@@ -90,28 +101,34 @@ inline char* put_real(char* out, double value) {
         if (static_cast<double>(units) / 1e4 == magnitude) {
             *out = '-';
             out = put_natural(out + (std::signbit(value) ? 1 : 0), static_cast<std::uint64_t>(units) / 10'000);
-            return put_fraction(out, static_cast<std::uint64_t>(units) % 10'000, 4);
+            return put_fraction(out, four_digits.of[static_cast<std::uint64_t>(units) % 10'000]);
         }
     }
     return put_shortest(out, std::isnan(value) ? magnitude : value);
 }
 
-inline char* put_date(char* out, civil_time const& time) {
-    std::uint64_t const digits =
-        split_digits(static_cast<std::uint32_t>(time.year * 10'000 + time.month * 100 + time.day));
-    out = store_word(out, (digits & 0xFFFFFFFF) | (digits & 0xFFFF00000000) << 8 | 0x2D30302D30303030);
-    return store_word(out, static_cast<std::uint16_t>(digits >> 48 | 0x3030));
+/// The two digits of a number below 100.
+inline std::uint64_t two_digits(std::uint32_t number) { return four_digits.of[number] >> 16; }
+
+[[gnu::always_inline]] inline char* put_date(char* out, std::int64_t days) {
+    std::chrono::year_month_day const civil{std::chrono::sys_days{std::chrono::days{days}}};
+    out = store_word(out, four_digits.of[int{civil.year()}] | two_digits(unsigned{civil.month()}) << 40 |
+                              0x2D30302D30303030);
+    return store_word(out, static_cast<std::uint16_t>(two_digits(unsigned{civil.day()}) | 0x3030));
 }
 
 inline char* put_timestamp(char* out, std::int64_t micros, char between = ' ') {
-    civil_time const time = civil_time::at(micros);
-    out = put_date(out, time);
-    *out++ = between;
-    std::uint64_t const digits =
-        split_digits(static_cast<std::uint32_t>(time.hour * 10'000 + time.minute * 100 + time.second)) >> 16;
-    out = store_word(out, (digits & 0xFFFF) | (digits & 0xFFFF0000) << 8 | (digits & 0xFFFF00000000) << 16 |
-                              0x30303A30303A3030);
-    return time.microsecond == 0 ? out : put_fraction(out, static_cast<std::uint32_t>(time.microsecond), 6);
+    if (!in_calendar(micros)) [[unlikely]]
+        fail(cause::data, "a date lies outside the years 1 to 9999");
+    auto const elapsed = static_cast<std::uint64_t>(micros - first_day * micros_per_day);
+    std::uint64_t const seconds = elapsed / micros_per_second;
+    auto const of_day = static_cast<std::uint32_t>(seconds % 86'400);
+    out = put_date(out, static_cast<std::int64_t>(seconds / 86'400) + first_day);
+    *out = between;
+    out = store_word(out + 1, two_digits(of_day / 3600) | two_digits(of_day / 60 % 60) << 24 |
+                                  two_digits(of_day % 60) << 48 | 0x30303A30303A3030);
+    std::uint64_t const fraction = elapsed % micros_per_second;
+    return fraction == 0 ? out : put_fraction(out, split_digits(fraction) >> 16);
 }
 
 /// Any cell from `boolean` to `instant`; nothing for null.
@@ -123,7 +140,9 @@ inline char* put_timestamp(char* out, std::int64_t micros, char between = ' ') {
     case kind::real:
         return value.size == 32 ? put_shortest(out, static_cast<float>(value.real)) : put_real(out, value.real);
     case kind::decimal: return put_decimal(out, value.integer, value.size);
-    case kind::date: return put_date(out, civil_time::at(value.integer * micros_per_day));
+    case kind::date:
+        put_timestamp(out, std::clamp(value.integer, first_day - 1, last_day + 1) * micros_per_day);
+        return out + 10;
     case kind::timestamp: return put_timestamp(out, value.integer);
     case kind::instant:
         out = put_timestamp(out, value.integer, 'T');

@@ -60,6 +60,7 @@ public:
         piece_.rows.reset(columns_.size(), count);
         check_encoding();
         std::uint32_t const* oddity = block_.index.oddities.begin();
+        std::uint32_t first = 0;
         for (std::uint32_t record = 0; record < count; ++record) {
             csv_record const place = block_.records[record];
             std::size_t const end = text_.end_of(place);
@@ -67,20 +68,19 @@ public:
                 place.count == layout_.width && end - text_.begin_of(place) <= max_record_size_ &&
                 (!layout_.trailing_delimiter || text_.field(place, place.count - 1, piece_.memory).text.empty());
             for (; oddity != block_.index.oddities.end() && *oddity < end; ++oddity) is_plain = false;
-            if (is_plain) tile_[tile_size_++] = {record, place.first};
-            else decode_record(record);
-            if (tile_size_ == tile_.size()) decode_tile();
+            if (is_plain && record - first < tile_size) continue;
+            decode_tile(first, record);
+            first = is_plain ? record : record + 1;
+            if (!is_plain) decode_record(record);
         }
-        decode_tile();
+        decode_tile(first, count);
         columns_.add_provenance(piece_);
         if (block_.damage) piece_.fail_before(count, *block_.damage);
     }
 
 private:
-    struct plain_record {
-        std::uint32_t record;
-        std::uint32_t first;
-    };
+    /// Records that are decoded together: few enough that their text stays in the first-level cache.
+    static constexpr std::uint32_t tile_size = 128;
 
     void list_records() {
         bool const keeps_null_rows = columns_.all_optional();
@@ -146,44 +146,45 @@ private:
         }
     }
 
-    void decode_tile() {
-        for (std::size_t i = 0; i < columns_.size() && tile_size_ > 0; ++i) {
+    void decode_tile(std::uint32_t first, std::uint32_t end) {
+        for (std::size_t i = 0; i < columns_.size() && first < end; ++i) {
             if (layout_.positions[i] == nowhere) {
-                for (std::size_t k = 0; k < tile_size_ && columns_.is_read(i); ++k)
-                    columns_.convert(piece_, tile_[k].record, i, cell::of(kind::absent, 0));
+                for (std::uint32_t record = first; record < end && columns_.is_read(i); ++record)
+                    columns_.convert(piece_, record, i, cell::of(kind::absent, 0));
                 continue;
             }
             switch (columns_[i].fast_kind()) {
-            case kind::text: decode_column<kind::text>(i); break;
-            case kind::integer: decode_column<kind::integer>(i); break;
-            case kind::real: decode_column<kind::real>(i); break;
-            case kind::decimal: decode_column<kind::decimal>(i); break;
-            case kind::date: decode_column<kind::date>(i); break;
-            case kind::timestamp: decode_column<kind::timestamp>(i); break;
-            case kind::instant: decode_column<kind::instant>(i); break;
+            case kind::text: decode_column<kind::text>(i, first, end); break;
+            case kind::integer: decode_column<kind::integer>(i, first, end); break;
+            case kind::real: decode_column<kind::real>(i, first, end); break;
+            case kind::decimal: decode_column<kind::decimal>(i, first, end); break;
+            case kind::date: decode_column<kind::date>(i, first, end); break;
+            case kind::timestamp: decode_column<kind::timestamp>(i, first, end); break;
+            case kind::instant: decode_column<kind::instant>(i, first, end); break;
             default:
-                for (std::size_t k = 0; k < tile_size_; ++k) decode_field(tile_[k].record, i);
+                for (std::uint32_t record = first; record < end; ++record) decode_field(record, i);
             }
         }
-        tile_size_ = 0;
     }
 
     template <kind Kind>
-    [[gnu::noinline]] void decode_column(std::size_t i) {
+    [[gnu::noinline]] void decode_column(std::size_t i, std::uint32_t first, std::uint32_t end) {
         auto const quickly = columns_[i].fast_path();
         std::uint32_t const* const ends = block_.index.ends.data() + layout_.positions[i];
         char const* const bytes = bytes_;
-        cell* const cells = piece_.rows.cells.data() + i;
+        cell* next = piece_.rows[first] + i;
+        csv_record const* const records = block_.records.data();
         std::size_t const width = columns_.size();
         char const quote = layout_.dialect.quote;
         bool const may_have_cr = layout_.positions[i] + 1 == layout_.width;
         bool const nullable = columns_[i].type().nullable;
-        for (plain_record const each : std::span(tile_.data(), tile_size_)) {
+        for (std::uint32_t record = first; record < end; ++record, next += width) {
+            csv_record const each = records[record];
             std::uint32_t const begin = ends[each.first] + 1;
             std::size_t size = ends[each.first + 1] - begin;
             char const* text = bytes + begin;
             if (may_have_cr) size -= text[size - (size != 0 ? 1 : 0)] == '\r' && size != 0 ? 1 : 0;
-            cell& out = cells[each.record * width];
+            cell& out = *next;
             if constexpr (Kind == kind::text) {
                 // Quoted and empty fields mix unpredictably with others, so these steps have no branches.
                 std::size_t const quoted = text[0] == quote ? 1 : 0;
@@ -202,7 +203,7 @@ private:
                 out = {};
                 if (size == 0 && nullable) continue;
             }
-            decode_field(each.record, i);
+            decode_field(record, i);
         }
     }
 
@@ -218,8 +219,6 @@ private:
     csv_text text_;
     char const* bytes_;
     std::size_t max_record_size_;
-    std::array<plain_record, 128> tile_{}; ///< Few enough that their text stays in the first-level cache.
-    std::size_t tile_size_ = 0;
     std::vector<csv_field> fields_;
 };
 

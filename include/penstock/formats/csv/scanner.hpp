@@ -2,7 +2,7 @@
 
 #include <penstock/formats/csv/options.hpp>
 #include <penstock/value/buffer.hpp>
-#include <penstock/value/simd.hpp>
+#include <penstock/value/wide_bytes.hpp>
 
 #include <bit>
 #include <cstdint>
@@ -28,34 +28,21 @@ class csv_scanner {
 public:
     /// `text` is whole lines, followed by `padding` zeros.
     static void scan(std::string_view text, csv_dialect const& dialect, csv_index& index) {
-#if defined(__x86_64__)
-        if (__builtin_cpu_supports("bmi2") && __builtin_cpu_supports("avx2"))
-            return scan_with_bit_instructions(text, dialect, index);
-#endif
-        csv_scanner(text, dialect, index).run();
+        with_widest_bytes([&]<class Bytes>(Bytes)
+                              __attribute__((always_inline)) { csv_scanner(text, dialect, index).run<Bytes>(); });
     }
 
 private:
-#if defined(__x86_64__)
-    // The same code, for processors that count bits in one instruction.
-    [[gnu::target("avx2,bmi,bmi2,popcnt")]] static void
-    scan_with_bit_instructions(std::string_view text, csv_dialect const& dialect, csv_index& index) {
-        csv_scanner(text, dialect, index).run();
-    }
-#endif
-
     csv_scanner(std::string_view text, csv_dialect const& dialect, csv_index& index)
         : text_(text), dialect_(dialect), index_(index) {}
 
+    template <class Bytes>
     [[gnu::always_inline]] void run() {
         index_.ends.clear();
         index_.oddities.clear();
         index_.has_comments = false;
         std::uint32_t* out = index_.ends.room(text_.size() + 80);
         *out++ = UINT32_MAX;
-        byte_vector const delimiter = repeated(dialect_.delimiter);
-        byte_vector const quote = repeated(dialect_.quote);
-        bool const has_cr = text_.find('\r') != std::string_view::npos;
         std::size_t records = 0;
         std::size_t lines = 0;
         // Of the byte before the 64: all ones if it is inside quotes; 1 if a quote may open after it, if it
@@ -66,31 +53,27 @@ private:
         std::uint64_t ended_record = 1;
         for (std::size_t at = 0; at < text_.size(); at += 64) {
             char const* const bytes = text_.data() + at;
-            std::uint64_t const delimiters = bits_where(bytes, [&](byte_vector v) { return v == delimiter; });
-            std::uint64_t quotes = bits_where(bytes, [&](byte_vector v) { return v == quote; });
-            std::uint64_t line_ends = bits_where(bytes, [](byte_vector v) { return v == repeated('\n'); });
-            std::uint64_t returns = 0;
-            if (has_cr) {
-                returns = bits_where(bytes, [](byte_vector v) { return v == repeated('\r'); });
-                line_ends |= returns & ~(line_ends >> 1 | std::uint64_t{bytes[64] == '\n'} << 63);
-            }
+            std::uint64_t const delimiters = Bytes::equal(bytes, dialect_.delimiter);
+            std::uint64_t quotes = Bytes::equal(bytes, dialect_.quote);
+            std::uint64_t line_ends = Bytes::equal(bytes, '\n');
+            std::uint64_t const returns = Bytes::equal(bytes, '\r');
+            if (returns != 0) line_ends |= returns & ~(line_ends >> 1 | std::uint64_t{bytes[64] == '\n'} << 63);
             std::uint64_t const separators = delimiters | line_ends;
-            std::uint64_t inside = prefix_xor(quotes) ^ was_inside;
+            std::uint64_t inside = Bytes::parity(quotes) ^ was_inside;
             std::uint64_t odd = 0;
             // A quote that does not start a field is text. Taking it out changes what later quotes are.
             while (std::uint64_t const strays = quotes & inside & ~((separators | quotes) << 1 | may_open) & ~odd)
                 [[unlikely]] {
                 std::uint64_t const first = strays & (0 - strays);
                 if (follows_only_blanks(at + static_cast<std::size_t>(std::countr_zero(first)))) odd |= first;
-                else inside = prefix_xor(quotes ^= first) ^ was_inside;
+                else inside = Bytes::parity(quotes ^= first) ^ was_inside;
             }
             std::uint64_t const closing = quotes & ~inside;
             odd |= (closing << 1 | was_closing) & ~(separators | returns);
             std::uint64_t ends = separators & ~inside;
             std::uint64_t comment = 0;
             if (dialect_.comment != csv_dialect::none) [[unlikely]] {
-                comment = bits_where(bytes, [&](byte_vector v) { return v == repeated(dialect_.comment); }) &
-                          ((ends & line_ends) << 1 | ended_record);
+                comment = Bytes::equal(bytes, dialect_.comment) & ((ends & line_ends) << 1 | ended_record);
                 std::uint64_t const before = (comment - 1) & ~comment;
                 ends &= before;
                 line_ends &= before;
@@ -99,9 +82,10 @@ private:
             }
             records += static_cast<std::size_t>(std::popcount(ends & line_ends));
             lines += static_cast<std::size_t>(std::popcount(line_ends));
-            out = put_positions(out, ends, static_cast<std::uint32_t>(at));
+            out = Bytes::put_positions(out, ends, static_cast<std::uint32_t>(at));
             if (odd != 0) [[unlikely]]
-                index_.oddities.end_at(put_positions(index_.oddities.room(80), odd, static_cast<std::uint32_t>(at)));
+                index_.oddities.end_at(
+                    Bytes::put_positions(index_.oddities.room(80), odd, static_cast<std::uint32_t>(at)));
             was_inside = 0 - (inside >> 63);
             may_open = (separators | quotes) >> 63;
             was_closing = closing >> 63;
@@ -120,22 +104,6 @@ private:
         index_.records = records;
         index_.lines = lines;
         index_.open_quote = was_inside != 0;
-    }
-
-    /// Writes a fixed number of positions whether they are there or not, since that beats a mispredicted loop.
-    [[gnu::always_inline]] static std::uint32_t* put_positions(std::uint32_t* out, std::uint64_t bits,
-                                                               std::uint32_t base) {
-        std::uint32_t* const end = out + std::popcount(bits);
-        do {
-#pragma GCC unroll 10
-            for (int i = 0; i < 10; ++i) {
-                std::uint32_t position = base + static_cast<std::uint32_t>(std::countr_zero(bits));
-                asm("" : "+r"(position)); // Keeps the compiler from gathering these into vectors, which is slower.
-                *out++ = position;
-                bits &= bits - 1;
-            }
-        } while (bits != 0);
-        return end;
     }
 
     bool follows_only_blanks(std::size_t at) const {
