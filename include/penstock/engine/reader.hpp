@@ -38,7 +38,8 @@ public:
     virtual void decode(morsel& /*piece*/) {}
 };
 
-/// A description of where rows come from. It may also have `bad_rows()`, which gives an optional policy of its own.
+/// A description of where rows come from. It may also have `bad_rows()`, which gives an optional policy of its own,
+/// and `announce(transaction&)`, which is called before any source of the run is opened or any sink begins.
 template <class T>
 concept source = requires(T const& description, read_context const& run) {
     { description.describe() } -> std::convertible_to<std::string>;

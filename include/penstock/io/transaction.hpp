@@ -34,7 +34,7 @@ class transaction {
 public:
     transaction() = default;
     /// A transaction that commits on its own, but may not write to a target of `sibling`.
-    explicit transaction(transaction const* sibling) : targets_(sibling->targets_) {}
+    explicit transaction(transaction const* sibling) : sibling_(sibling), targets_(sibling->targets_) {}
 
     void add(std::shared_ptr<participant> output) {
         std::scoped_lock const lock(mutex_);
@@ -50,6 +50,11 @@ public:
         auto output = std::dynamic_pointer_cast<Output>(found);
         if (!output) detail::fail(cause::usage, "{}: two kinds of output in one run write here", found->name());
         return output;
+    }
+
+    /// What the sibling's sinks share under `key`, or null. Only for `prepare`, when no output is being added.
+    std::shared_ptr<participant> shared_by_sibling(std::string const& key) const {
+        return sibling_ != nullptr && sibling_->shared_.contains(key) ? sibling_->shared_.at(key) : nullptr;
     }
 
     /// Throws if another output of the run already writes to `target`, which is shown as `name`.
@@ -111,6 +116,7 @@ private:
         std::set<std::string> taken;
     };
 
+    transaction const* sibling_ = nullptr;
     std::recursive_mutex mutex_;
     std::vector<std::shared_ptr<participant>> outputs_;
     std::map<std::string, std::shared_ptr<participant>> shared_;
