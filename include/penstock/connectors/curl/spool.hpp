@@ -1,0 +1,92 @@
+#pragma once
+
+#include <penstock/io/byte_stream.hpp>
+#include <penstock/io/descriptor.hpp>
+
+#include <cstdint>
+#include <cstdlib>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <utility>
+
+namespace penstock::detail {
+
+/// Bytes that wait to be sent or read: the newest in memory, the rest in a temporary file without a name.
+class spool final : public byte_writer {
+public:
+    std::uint64_t size() const { return filed_ + tail_.size(); }
+
+    void write(std::string_view bytes) override {
+        tail_ += bytes;
+        if (tail_.size() < memory_limit) return;
+        if (!file_) create_file();
+        write_all(file_.get(), tail_, folder_);
+        filed_ += tail_.size();
+        tail_.clear();
+    }
+
+    /// Reads `count` bytes that lie within `size()`. Any number of threads at once.
+    void read_at(char* into, std::size_t count, std::uint64_t offset) const {
+        while (count > 0 && offset < filed_) {
+            auto const got =
+                uninterrupted([&] { return ::pread(file_.get(), into, count, static_cast<off_t>(offset)); });
+            if (got <= 0) fail_system(folder_, "read a temporary file", got == 0 ? EIO : errno);
+            into += got;
+            offset += static_cast<std::uint64_t>(got);
+            count -= static_cast<std::size_t>(got);
+        }
+        if (count > 0) tail_.copy(into, count, offset - filed_);
+    }
+
+    std::string text() const {
+        std::string all(size(), '\0');
+        read_at(all.data(), all.size(), 0);
+        return all;
+    }
+
+private:
+    static constexpr std::size_t memory_limit = std::size_t{1} << 20;
+
+    void create_file() {
+        char const* const chosen = std::getenv("TMPDIR");
+        folder_ = chosen != nullptr && *chosen != 0 ? chosen : "/tmp";
+        std::string path = folder_ + "/penstock-XXXXXX";
+        file_ = descriptor(::mkostemp(path.data(), O_CLOEXEC));
+        if (!file_) fail_system(folder_, "create a temporary file");
+        ::unlink(path.c_str());
+    }
+
+    std::string folder_;
+    descriptor file_;
+    std::uint64_t filed_ = 0;
+    std::string tail_;
+};
+
+/// A stretch of a spool.
+struct spooled_bytes {
+    std::shared_ptr<spool const> whole{};
+    std::uint64_t begin = 0;
+    std::uint64_t size = 0;
+
+    static spooled_bytes all_of(std::shared_ptr<spool const> const& bytes) { return {bytes, 0, bytes->size()}; }
+    static spooled_bytes copy_of(std::string_view text) {
+        auto const bytes = std::make_shared<spool>();
+        bytes->write(text);
+        return all_of(bytes);
+    }
+};
+
+class spool_reader final : public sized_reader {
+public:
+    explicit spool_reader(spooled_bytes bytes) : sized_reader(bytes.size), bytes_(std::move(bytes)) {}
+
+    void read_at(char* into, std::size_t count, std::uint64_t offset) const override {
+        bytes_.whole->read_at(into, count, bytes_.begin + offset);
+    }
+
+private:
+    spooled_bytes bytes_;
+};
+
+} // namespace penstock::detail

@@ -1,0 +1,3 @@
+if(TARGET penstock::mail)
+  penstock_tests(mail PARTS mail)
+endif()
