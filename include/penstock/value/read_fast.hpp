@@ -3,8 +3,9 @@
 #include <penstock/value/calendar.hpp>
 #include <penstock/value/cell.hpp>
 #include <penstock/value/read_number.hpp>
-#include <penstock/value/simd.hpp>
+#include <penstock/value/wide_bytes.hpp>
 
+#include <array>
 #include <bit>
 #include <cstdint>
 
@@ -12,95 +13,58 @@
 // the full reader".
 namespace penstock::detail {
 
-inline constexpr std::uint64_t each_byte = 0x0101010101010101;
-
-/// Not zero if any byte of `digits` is above 9.
-constexpr std::uint64_t beyond_nine(std::uint64_t digits) {
-    return ((digits + 0x76 * each_byte) | digits) & 0x80 * each_byte;
-}
-
-/// The number made by eight digits, one to a byte, with the first in the lowest byte.
-constexpr std::uint64_t join_digits(std::uint64_t digits) {
-    digits = (digits * 0x0A01) >> 8 & 0x00FF00FF00FF00FF;
-    digits = (digits * 0x00640001) >> 16 & 0x0000FFFF0000FFFF;
-    return (digits * 0x0000271000000001) >> 32;
-}
-
-/// The 1 to 8 characters at `text` as digits, with zeros in front.
-inline std::uint64_t load_digits(char const* text, std::size_t size) {
-    return (load_word(text) ^ '0' * each_byte) << (64 - 8 * size);
-}
-
-[[gnu::always_inline]] inline bool fast_integer(char const* text, std::size_t size, std::int64_t& value) {
-    std::size_t const minus = text[0] == '-' ? 1 : 0;
-    text += minus;
-    size -= minus;
-    std::uint64_t whole = 0;
-    if (size - 1 < 8) [[likely]] {
-        std::uint64_t const digits = load_digits(text, size);
-        if (beyond_nine(digits) != 0) return false;
-        whole = join_digits(digits);
-    } else if (size - 1 < 16) {
-        std::uint64_t const high = load_digits(text, size - 8);
-        std::uint64_t const low = load_digits(text + size - 8, 8);
-        if ((beyond_nine(high) | beyond_nine(low)) != 0) return false;
-        whole = join_digits(high) * 100'000'000 + join_digits(low);
-    } else {
-        return false;
-    }
-    value = static_cast<std::int64_t>((whole ^ (0 - minus)) + minus);
-    return true;
-}
-
 /// A number of at most 15 digits, as all its digits and how many of them follow the mark.
 struct short_number {
-    std::int64_t digits;
+    std::uint64_t digits;
     std::size_t decimals;
-    bool negative;
+    std::size_t minus; ///< 1 or 0.
+
+    std::int64_t signed_digits() const { return static_cast<std::int64_t>((digits ^ (0 - minus)) + minus); }
 };
 
+template <class Bytes, bool Whole = false>
 [[gnu::always_inline]] inline bool fast_number(char const* text, std::size_t size, char mark, short_number& out) {
-    out.negative = text[0] == '-';
-    text += out.negative ? 1 : 0;
-    size -= out.negative ? 1 : 0;
-    if (size - 1 >= 16) return false;
+    out.minus = text[0] == '-' ? 1 : 0;
+    text += out.minus;
+    size -= out.minus;
+    if (size - 1 >= 15) return false;
+    if constexpr (Whole) return Bytes::digits(text, size, 0, out.digits);
     auto const whole =
         static_cast<std::size_t>(std::countr_zero(to_bits(load_vector(text) == repeated(mark)) | 1U << size));
     out.decimals = size - whole - (whole < size ? 1 : 0);
-    std::size_t const count = whole + out.decimals;
-    if (whole - 1 < 8 && count <= 8) [[likely]] {
-        // The digits after the mark come from a word that is loaded one byte later.
-        std::uint64_t const before = ~std::uint64_t{0} >> (64 - 8 * whole);
-        std::uint64_t const closed = (load_word(text) & before) | (load_word(text + 1) & ~before);
-        std::uint64_t const digits = (closed ^ '0' * each_byte) << (64 - 8 * count);
-        out.digits = static_cast<std::int64_t>(join_digits(digits));
-        return beyond_nine(digits) == 0;
-    }
-    if (whole - 1 >= 8 || out.decimals > 8 || count > 15) return false;
-    std::uint64_t const high = load_digits(text, whole);
-    std::uint64_t const low = load_digits(text + whole + 1, out.decimals);
-    if ((beyond_nine(high) | beyond_nine(low)) != 0) return false;
-    out.digits = static_cast<std::int64_t>(join_digits(high)) * powers_of_ten[out.decimals] +
-                 static_cast<std::int64_t>(join_digits(low));
-    return true;
+    return whole != 0 && Bytes::digits(text, whole, out.decimals, out.digits);
 }
 
+template <class Bytes>
+[[gnu::always_inline]] inline bool fast_integer(char const* text, std::size_t size, std::int64_t& value) {
+    short_number number{};
+    bool const fits = fast_number<Bytes, true>(text, size, 0, number);
+    value = number.signed_digits();
+    return fits;
+}
+
+template <class Bytes>
 [[gnu::always_inline]] inline bool fast_real(char const* text, std::size_t size, char mark, double& value) {
     // Both operands are exact, so the quotient is the nearest double.
-    static constexpr double divisors[2][9] = {{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8},
-                                              {-1, -1e1, -1e2, -1e3, -1e4, -1e5, -1e6, -1e7, -1e8}};
+    static constexpr auto divisors = [] {
+        std::array<double, 32> made{};
+        for (std::size_t i = 0; i < made.size(); ++i)
+            made[i] = static_cast<double>(powers_of_ten[i / 2] * (i % 2 == 0 ? 1 : -1));
+        return made;
+    }();
     short_number number{};
-    if (!fast_number(text, size, mark, number)) return false;
-    value = static_cast<double>(number.digits) / divisors[number.negative ? 1 : 0][number.decimals];
+    if (!fast_number<Bytes>(text, size, mark, number)) return false;
+    value =
+        static_cast<double>(static_cast<std::int64_t>(number.digits)) / divisors[2 * number.decimals + number.minus];
     return true;
 }
 
+template <class Bytes>
 [[gnu::always_inline]] inline bool fast_decimal(char const* text, std::size_t size, char mark, std::size_t scale,
                                                 std::int64_t& units) {
     short_number number{};
-    return fast_number(text, size, mark, number) && number.decimals <= scale &&
-           !__builtin_mul_overflow(number.negative ? -number.digits : number.digits,
-                                   powers_of_ten[scale - number.decimals], &units);
+    return fast_number<Bytes>(text, size, mark, number) && number.decimals <= scale &&
+           !__builtin_mul_overflow(number.signed_digits(), powers_of_ten[scale - number.decimals], &units);
 }
 
 /// Turns the digits of each byte and the next into one value, in the first of them.
@@ -130,12 +94,12 @@ constexpr std::uint64_t pair_digits(std::uint64_t digits) { return digits * 10 +
     if ((beyond_nine(clock) | (clock & 0x0000FF0000FF0000)) != 0 || (text[10] != ' ' && text[10] != 'T') ||
         !fast_date(text, days))
         return false;
-    auto const pairs = static_cast<std::int64_t>(pair_digits(clock));
-    std::int64_t const hour = pairs & 0xFF;
-    std::int64_t const minute = pairs >> 24 & 0xFF;
-    std::int64_t const second = pairs >> 48 & 0xFF;
-    micros = (days * 86'400 + hour * 3600 + minute * 60 + second) * micros_per_second;
-    return hour < 24 && minute < 60 && second < 60;
+    std::uint64_t const pairs = pair_digits(clock) & 0x00FF0000FF0000FF;
+    // One product gathers hours * 3600 and minutes * 60 above bit 24.
+    std::uint64_t const seconds = (((pairs & UINT32_MAX) * (3600ULL << 24 | 60)) >> 24 & 0xFFFFFF) + (pairs >> 48);
+    micros = (days * 86'400 + static_cast<std::int64_t>(seconds)) * micros_per_second;
+    // These carry into the next byte from 24, 60 and 60.
+    return ((pairs + 0x00C40000C40000E8) & 0x0100000100000100) == 0;
 }
 
 /// The fast path of one column, with the little that it needs to know.
@@ -145,14 +109,14 @@ struct fast_path {
     std::uint32_t scale;
     char mark;
 
-    template <kind Kind>
+    template <kind Kind, class Bytes = portable_bytes>
     [[gnu::always_inline]] bool convert(char const* text, std::size_t size, cell& out) const {
         out.size = Kind == kind::decimal ? scale : 0;
         out.type = Kind;
         if constexpr (Kind == kind::integer)
-            return fast_integer(text, size, out.integer) && out.integer >= least && out.integer <= most;
-        else if constexpr (Kind == kind::real) return fast_real(text, size, mark, out.real);
-        else if constexpr (Kind == kind::decimal) return fast_decimal(text, size, mark, scale, out.integer);
+            return fast_integer<Bytes>(text, size, out.integer) && out.integer >= least && out.integer <= most;
+        else if constexpr (Kind == kind::real) return fast_real<Bytes>(text, size, mark, out.real);
+        else if constexpr (Kind == kind::decimal) return fast_decimal<Bytes>(text, size, mark, scale, out.integer);
         else if constexpr (Kind == kind::date) return size == 10 && fast_date(text, out.integer);
         else if constexpr (Kind == kind::timestamp) return size == 19 && fast_timestamp(text, out.integer);
         else return size == 20 && text[19] == 'Z' && fast_timestamp(text, out.integer);

@@ -59,21 +59,14 @@ public:
         for (std::size_t i = 0; i < block_.footer_rows; ++i) piece_.skip_row(count);
         piece_.rows.reset(columns_.size(), count);
         check_encoding();
-        std::uint32_t const* oddity = block_.index.oddities.begin();
         std::uint32_t first = 0;
-        for (std::uint32_t record = 0; record < count; ++record) {
-            csv_record const place = block_.records[record];
-            std::size_t const end = text_.end_of(place);
-            bool is_plain =
-                place.count == layout_.width && end - text_.begin_of(place) <= max_record_size_ &&
-                (!layout_.trailing_delimiter || text_.field(place, place.count - 1, piece_.memory).text.empty());
-            for (; oddity != block_.index.oddities.end() && *oddity < end; ++oddity) is_plain = false;
-            if (is_plain && record - first < tile_size) continue;
-            decode_tile(first, record);
-            first = is_plain ? record : record + 1;
-            if (!is_plain) decode_record(record);
+        for (std::uint32_t const odd : odd_records()) {
+            while (first < odd) {
+                std::uint32_t const end = std::min(odd, first + tile_size);
+                decode_tile(std::exchange(first, end), end);
+            }
+            if (odd < count && first == odd) decode_record(first++);
         }
-        decode_tile(first, count);
         columns_.add_provenance(piece_);
         if (block_.damage) piece_.fail_before(count, *block_.damage);
     }
@@ -91,25 +84,55 @@ private:
                                                     type.type == kind::bytes);
         }
         block_.records.clear();
-        text_.for_each(layout_.width, [&](csv_record record) {
-            if (text_.end_of(record) > block_.size) return false;
-            if (text_.is_comment(record)) return true;
-            bool const fits = record.count == layout_.width;
-            if (text_.is_blank(record, !fits || !takes_empty_text) && !(fits && keeps_null_rows)) [[unlikely]]
-                piece_.skip_row(static_cast<std::uint32_t>(block_.records.size()));
-            else block_.records.push_back(record);
+        csv_record* out = block_.records.room(block_.index.records);
+        csv_text const text = text_;
+        std::uint32_t const width = layout_.width;
+        std::size_t const size = block_.size;
+        text.for_each(width, [&](csv_record record) __attribute__((always_inline)) {
+            if (text.end_of(record) > size) return false;
+            bool const fits = record.count == width;
+            if (!fits || !text.starts_with_content(record)) [[unlikely]] {
+                if (text_.is_comment(record)) return true;
+                if (text_.is_blank(record, !fits || !takes_empty_text) && !(fits && keeps_null_rows)) {
+                    piece_.skip_row(static_cast<std::uint32_t>(out - block_.records.begin()));
+                    return true;
+                }
+                all_fit_ = all_fit_ && fits;
+            }
+            *out++ = record;
             return true;
         });
+        block_.records.end_at(out);
+    }
+
+    /// The records that need the general code, in order and perhaps repeated, and then their count.
+    std::vector<std::uint32_t> odd_records() const {
+        std::vector<std::uint32_t> odd;
+        for (std::uint32_t const at : block_.index.oddities) odd.push_back(record_at(at));
+        if (!all_fit_ || layout_.trailing_delimiter || block_.size > max_record_size_) {
+            for (std::uint32_t record = 0; record < block_.records.size(); ++record) {
+                csv_record const place = block_.records[record];
+                if (place.count != layout_.width || text_.bytes_of(place).size() > max_record_size_ ||
+                    (layout_.trailing_delimiter && !text_.field(place, place.count - 1, piece_.memory).text.empty()))
+                    odd.push_back(record);
+            }
+            std::ranges::sort(odd);
+        }
+        odd.push_back(static_cast<std::uint32_t>(block_.records.size()));
+        return odd;
+    }
+
+    /// The first record that ends after byte `at`.
+    std::uint32_t record_at(std::size_t at) const {
+        auto const* const found =
+            std::ranges::partition_point(block_.records, [&](csv_record each) { return text_.end_of(each) <= at; });
+        return static_cast<std::uint32_t>(found - block_.records.begin());
     }
 
     void check_encoding() {
         std::string_view const all = block_.lines.text().substr(0, block_.size);
         std::size_t const at = find_invalid_utf8(all);
-        if (at == nowhere) return;
-        auto const* const found =
-            std::ranges::partition_point(block_.records, [&](csv_record each) { return text_.end_of(each) <= at; });
-        piece_.fail_before(static_cast<std::uint32_t>(found - block_.records.begin()),
-                           not_utf8(layout_.name, block_.first_line, all, at));
+        if (at != nowhere) piece_.fail_before(record_at(at), not_utf8(layout_.name, block_.first_line, all, at));
     }
 
     void decode_record(std::uint32_t record) {
@@ -169,6 +192,14 @@ private:
 
     template <kind Kind>
     [[gnu::noinline]] void decode_column(std::size_t i, std::uint32_t first, std::uint32_t end) {
+        if constexpr (Kind > kind::decimal) decode_cells<Kind, portable_bytes>(i, first, end);
+        else
+            with_widest_bytes<256>([&]<class Bytes>(Bytes)
+                                       __attribute__((always_inline)) { decode_cells<Kind, Bytes>(i, first, end); });
+    }
+
+    template <kind Kind, class Bytes>
+    [[gnu::always_inline]] void decode_cells(std::size_t i, std::uint32_t first, std::uint32_t end) {
         auto const quickly = columns_[i].fast_path();
         std::uint32_t const* const ends = block_.index.ends.data() + layout_.positions[i];
         char const* const bytes = bytes_;
@@ -197,9 +228,10 @@ private:
                 if ((filled & (edge <= ' ' ? 1 : 0)) == 0) [[likely]]
                     continue;
             } else {
-                if (quickly.template convert<Kind>(text, size, out)) [[likely]]
+                if (quickly.template convert<Kind, Bytes>(text, size, out)) [[likely]]
                     continue;
-                if (size > 2 && text[0] == quote && quickly.template convert<Kind>(text + 1, size - 2, out)) continue;
+                if (size > 2 && text[0] == quote && quickly.template convert<Kind, Bytes>(text + 1, size - 2, out))
+                    continue;
                 out = {};
                 if (size == 0 && nullable) continue;
             }
@@ -219,6 +251,7 @@ private:
     csv_text text_;
     char const* bytes_;
     std::size_t max_record_size_;
+    bool all_fit_ = true; ///< Every record has the right number of fields.
     std::vector<csv_field> fields_;
 };
 

@@ -35,26 +35,34 @@ struct csv_field {
 class csv_text {
 public:
     csv_text(std::string_view text, csv_index const& index, csv_dialect const& dialect)
-        : text_(text), index_(index), dialect_(dialect) {}
+        : text_(text), index_(index), ends_(index.ends.data()), dialect_(dialect) {}
 
-    std::size_t begin_of(csv_record record) const { return static_cast<std::uint32_t>(index_.ends[record.first] + 1); }
-    std::size_t end_of(csv_record record) const { return index_.ends[record.first + record.count] + 1; }
+    std::size_t begin_of(csv_record record) const { return static_cast<std::uint32_t>(ends_[record.first] + 1); }
+    std::size_t end_of(csv_record record) const { return ends_[record.first + record.count] + 1; }
     /// With its line end.
     std::string_view bytes_of(csv_record record) const {
         return text_.substr(begin_of(record), end_of(record) - begin_of(record));
     }
     bool is_comment(csv_record record) const { return text_[begin_of(record)] == dialect_.comment; }
 
+    /// Whether its first two bytes are enough to show that a record is neither blank nor a comment.
+    bool starts_with_content(csv_record record) const {
+        char const* const first = text_.data() + begin_of(record);
+        char const c = first[*first == dialect_.quote ? 1 : 0];
+        return static_cast<unsigned char>(c) > ' ' && c != dialect_.delimiter && c != dialect_.quote &&
+               c != dialect_.comment;
+    }
+
     /// The size of the whole records, which is all of the text unless it ends inside quotes.
     std::size_t whole_size() const {
         std::size_t last = index_.ends.size() - 1;
-        while (last > 0 && text_[index_.ends[last]] == dialect_.delimiter) --last;
-        return static_cast<std::uint32_t>(index_.ends[last] + 1);
+        while (last > 0 && text_[ends_[last]] == dialect_.delimiter) --last;
+        return static_cast<std::uint32_t>(ends_[last] + 1);
     }
 
     /// Calls `visit(record)` for each whole record while it returns true. It is quickest if all have `width` fields.
     template <class Visit>
-    void for_each(std::uint32_t width, Visit visit) const {
+    [[gnu::always_inline]] void for_each(std::uint32_t width, Visit visit) const {
         std::uint32_t const* const ends = index_.ends.data();
         auto const count = static_cast<std::uint32_t>(index_.ends.size() - 1);
         char const* const bytes = text_.data();
@@ -85,8 +93,8 @@ public:
 
     /// Field `i` without its quotes. Its text is padded, and lies in the input or in `memory`.
     csv_field field(csv_record record, std::size_t i, arena& memory) const {
-        std::size_t const begin = static_cast<std::uint32_t>(index_.ends[record.first + i] + 1);
-        std::string_view raw = text_.substr(begin, index_.ends[record.first + i + 1] - begin);
+        std::size_t const begin = static_cast<std::uint32_t>(ends_[record.first + i] + 1);
+        std::string_view raw = text_.substr(begin, ends_[record.first + i + 1] - begin);
         if (raw.ends_with('\r')) raw.remove_suffix(1);
         if (dialect_.trim) raw = trimmed(raw);
         if (!raw.starts_with(dialect_.quote)) return {raw};
@@ -115,6 +123,7 @@ public:
 private:
     std::string_view text_;
     csv_index const& index_;
+    std::uint32_t const* ends_;
     csv_dialect dialect_;
 };
 

@@ -71,57 +71,75 @@ private:
     }
 
     /// Returns the size of all the fields.
-    [[gnu::noinline]] std::size_t encode_column(morsel& piece, std::size_t i, std::size_t first, std::size_t count,
-                                                slot* out) const {
+    std::size_t encode_column(morsel& piece, std::size_t i, std::size_t first, std::size_t count, slot* slots) const {
         std::size_t const width = piece.rows.width;
-        bool const usual = styles_[i].is_usual;
-        bool const usual_text = usual && !defuses_ && dialect_.quote != csv_dialect::none;
-        csv_dialect const dialect = dialect_;
-        cell const* value = piece.rows[first] + i;
-        std::size_t total = 0;
-        for (std::size_t row = first; row < first + count; ++row, value += width, out += width) {
-            if (usual && value->type < kind::text) {
-                out->size = static_cast<std::uint32_t>(put_scalar(out->text, *value) - out->text);
-            } else if (!usual_text || value->type != kind::text || !put_short_text(value->text(), dialect, *out)) {
-                piece.current = piece.rows.records[row];
-                put_in_slot(*value, i, *out, piece.memory);
+        // `quickly(cell, slot)` takes the cells that it can, and the general code the rest.
+        auto const each_cell = [&, width, count](auto quickly) __attribute__((always_inline)) {
+            cell const* value = piece.rows[first] + i;
+            std::size_t total = 0;
+            for (slot *out = slots, *end = slots + count * width; out != end; out += width, value += width) {
+                if (!quickly(*value, *out)) [[unlikely]]
+                    put_in_slot(piece, *value, *out);
+                total += out->size;
             }
-            total += out->size;
+            return total;
+        };
+        if (!styles_[i].is_usual) return each_cell([](cell const&, slot&) { return false; });
+        switch (columns()[i].type) {
+        case kind::integer: return each_cell(put_only<kind::integer>{});
+        case kind::real: return each_cell(put_only<kind::real>{});
+        case kind::text:
+            return with_widest_bytes([&]<class Bytes>(Bytes) __attribute__((always_inline)) {
+                return each_cell(put_short_text<Bytes>{dialect_, !defuses_ && dialect_.quote != csv_dialect::none});
+            });
+        default: return each_cell(put_only<kind::any>{});
         }
-        return total;
     }
+
+    /// Writes scalars of one kind, or of any, and nulls.
+    template <kind Kind>
+    struct put_only {
+        [[gnu::always_inline]] bool operator()(cell const& value, slot& out) const {
+            bool const fits = Kind == kind::any ? value.type < kind::text : value.type == Kind;
+            out.size = fits ? static_cast<std::uint32_t>(put_scalar(out.text, value) - out.text) : 0;
+            return fits || value.is_null();
+        }
+    };
 
     /// Quoted and bare text mix unpredictably, so this has no branch on which it is.
-    [[gnu::always_inline]] static bool put_short_text(std::string_view text, csv_dialect const& dialect, slot& out) {
-        if (text.size() - 1 >= slot::inside - 2) return false;
-        byte_vector const parts[] = {load_vector(text.data()), load_vector(text.data() + 16),
-                                     load_vector(text.data() + 32)};
-        auto const any = [&](auto test) __attribute__((always_inline)) {
-            std::uint64_t const found =
-                to_bits(test(parts[0])) | to_bits(test(parts[1])) << 16 | std::uint64_t{to_bits(test(parts[2]))} << 32;
-            return found << (64 - text.size()) != 0;
-        };
-        auto const edge = std::min(static_cast<unsigned char>(text.front()), static_cast<unsigned char>(text.back()));
-        if (edge <= ' ' || any([&](byte_vector v) {
-                return (v == repeated(dialect.quote)) | (v == repeated('\n')) | (v == repeated('\r'));
-            }) ||
-            text.front() == dialect.comment)
-            return false;
-        std::size_t const quoted = any([&](byte_vector v) { return v == repeated(dialect.delimiter); }) ? 1 : 0;
-        out.text[0] = dialect.quote;
-        std::memcpy(out.text + quoted, text.data(), slot::inside);
-        out.text[quoted + text.size()] = dialect.quote;
-        out.size = static_cast<std::uint32_t>(text.size() + 2 * quoted);
-        return true;
-    }
+    template <class Bytes>
+    struct put_short_text {
+        csv_dialect dialect;
+        bool allowed;
 
-    [[gnu::noinline]] void put_in_slot(cell const& value, std::size_t i, slot& out, arena& memory) const {
+        [[gnu::always_inline]] bool operator()(cell const& value, slot& out) const {
+            out.size = 0;
+            if (value.type != kind::text) return value.is_null();
+            std::size_t const size = value.size;
+            char const* const text = value.characters;
+            if (size - 1 >= slot::inside - 2 || !allowed) return false;
+            auto const edge = std::min(static_cast<unsigned char>(text[0]), static_cast<unsigned char>(text[size - 1]));
+            std::uint64_t const odd =
+                Bytes::equal(text, dialect.quote) | Bytes::equal(text, '\n') | Bytes::equal(text, '\r');
+            if (edge <= ' ' || odd << (64 - size) != 0 || text[0] == dialect.comment) return false;
+            std::size_t const quoted = Bytes::equal(text, dialect.delimiter) << (64 - size) != 0 ? 1 : 0;
+            out.text[0] = dialect.quote;
+            std::memcpy(out.text + quoted, text, slot::inside);
+            out.text[quoted + size] = dialect.quote;
+            out.size = static_cast<std::uint32_t>(size + 2 * quoted);
+            return true;
+        }
+    };
+
+    [[gnu::noinline]] void put_in_slot(morsel& piece, cell const& value, slot& out) const {
+        auto const at = static_cast<std::size_t>(&value - piece.rows.cells.data());
+        piece.current = piece.rows.records[at / piece.rows.width];
         thread_local buffer<char> field;
         field.clear();
-        put_any(field, value, i);
+        put_any(field, value, at % piece.rows.width);
         out.size = cell::of_text(field.text()).size;
         if (field.size() <= slot::inside) field.text().copy(out.text, slot::inside);
-        else store_word(out.text, memory.copy(field.text()).data());
+        else store_word(out.text, piece.memory.copy(field.text()).data());
     }
 
     char* join(slot const* next, std::size_t count, std::size_t width, char* out) const {
