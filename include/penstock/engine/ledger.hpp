@@ -1,5 +1,6 @@
 #pragma once
 
+#include <penstock/engine/held_rejects.hpp>
 #include <penstock/engine/morsel.hpp>
 #include <penstock/engine/policy.hpp>
 #include <penstock/engine/reject_log.hpp>
@@ -7,6 +8,7 @@
 
 #include <algorithm>
 #include <exception>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <string>
@@ -14,7 +16,8 @@
 
 namespace penstock::detail {
 
-enum class stage_role : std::uint8_t { source, stage, sink };
+/// A `relay` ends one stream and is the source of another that runs at the same time.
+enum class stage_role : std::uint8_t { source, stage, relay, sink };
 
 /// The running totals of one stream, from which its rows get their numbers.
 struct stream_tally {
@@ -39,6 +42,7 @@ public:
         policies_.push_back(log == nullptr         ? on_bad_row::stop
                             : log->needs_details() ? on_bad_row::describe
                                                    : on_bad_row::count);
+        if (role == stage_role::relay) held_.try_emplace(stages_.size() - 1);
         return stages_.size() - 1;
     }
 
@@ -66,8 +70,16 @@ public:
         if (stages_[tally.first_stage].role == stage_role::source) totals_.stages[tally.first_stage].in += records;
     }
 
+    /// Says that the stream before a relay has ended, so that the rejects of the one after it may follow.
+    void release_rejects(std::size_t relay) {
+        std::scoped_lock const lock(mutex_);
+        held_.extract(relay).mapped().release([&] {
+            for (auto const& log : logs_) log->flush();
+        });
+    }
+
     void check_some_rows_were_good(stream_tally const& tally) const {
-        if (stages_[tally.first_stage].role == stage_role::source && tally.records > 0 &&
+        if (stages_[tally.first_stage].role != stage_role::stage && tally.records > 0 &&
             tally.bad_records == tally.records && tally.rows_at_end == 0)
             fail(cause::data, "every row of the input is bad ({} in all); the first: {}", tally.records,
                  tally.first_failure);
@@ -161,8 +173,7 @@ private:
             if (tally.first_failure.empty() && !event.what.message.empty())
                 tally.first_failure =
                     shown(locate(piece, event.record, tally)) + ": " + describe_failures({&event.what, 1});
-            if (log.needs_details())
-                log.add(event, totals_.stages[event.stage].name, locate(piece, event.record, tally), piece);
+            if (log.needs_details()) add_reject(log, event, piece, tally);
             if (!event.opens_row) continue;
             ++totals_.stages[event.stage].bad;
             if (log.count_row()) continue;
@@ -173,6 +184,13 @@ private:
                                                              describe_failures({&event.what, 1}),
                                                              log.terms()->options.max_rows.value_or(0)))));
         }
+    }
+
+    void add_reject(reject_log& log, incident const& event, morsel const& piece, stream_tally const& tally) {
+        std::string const& stage = totals_.stages[event.stage].name;
+        location const where = locate(piece, event.record, tally);
+        if (auto const held = held_.find(tally.first_stage); held == held_.end()) log.add(event, stage, where, piece);
+        else held->second.add(log, event, stage, where, piece);
     }
 
     void count_rule(incident const& event) {
@@ -192,6 +210,7 @@ private:
     bad_row_policy usual_;
     transaction reject_outputs_;
     std::vector<std::unique_ptr<reject_log>> logs_;
+    std::map<std::size_t, held_rejects> held_; ///< For each relay whose feeding stream has not ended.
     bool rejects_closed_ = false;
     std::vector<stage_entry> stages_;
     std::vector<on_bad_row> policies_;

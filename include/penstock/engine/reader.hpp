@@ -36,6 +36,8 @@ public:
     virtual void confirm(morsel& /*piece*/) {}
     /// Makes the rows. Any number at once.
     virtual void decode(morsel& /*piece*/) {}
+    /// Checks what only the whole input can show. It is not called if the run fails or a stage stops it early.
+    virtual void finish() {}
 };
 
 /// A description of where rows come from. It may also have `bad_rows()`, which gives an optional policy of its own,
@@ -93,6 +95,7 @@ inline void read_from(stream& flow, std::function<std::unique_ptr<reader>()> ope
         if (!*active) *active = open();
         return (*active)->claim(piece);
     };
+    flow.at_input_end = [active] { (*active)->finish(); };
     // After a failure at a known record, the records before it are still decoded.
     auto const has_input = [](morsel const& piece) {
         return !piece.last && (!piece.halt || piece.halt->record != no_record);

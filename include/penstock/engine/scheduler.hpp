@@ -49,6 +49,7 @@ public:
         lock.unlock();
         shut_down();
         if (problem_) std::rethrow_exception(problem_);
+        if (auto const check = std::exchange(flow_.at_input_end, {})) check();
         if (!flow_.may_be_all_bad) run_.books.check_some_rows_were_good(tally_);
         for (auto const& action : std::exchange(flow_.at_end, {})) action();
         return nullptr;
@@ -94,6 +95,7 @@ private:
 
     slot* claim(guard& lock, std::size_t worker) {
         if (claiming_ || claimed_ > final_ || (flow_.claim_is_user_code && worker != 0)) return nullptr;
+        if (flow_.claim_may_wait && worker == 0 && (traced_ || deliver_) && slots_in_use() > 0) return nullptr;
         // A morsel that this worker had last is still in its cache.
         slot* found = find_slot([&](slot const& each) { return each.state == vacant && each.piece.worker == worker; });
         if (found == nullptr && slots_.size() < 2 * run_.threads + 2)
@@ -146,6 +148,7 @@ private:
         if (held.piece.number == final_) {
             finished_ = true;
             if (held.piece.halt) problem_ = held.piece.halt->problem;
+            if (held.piece.halt) flow_.at_input_end = {};
             flow_.stop.request();
         }
         held.state = deliver_ ? settled : vacant;
@@ -217,6 +220,7 @@ private:
         }
         flow_.stop.request();
         for (std::thread& each : std::exchange(threads_, {})) each.join();
+        for (auto const& action : std::exchange(flow_.at_shut_down, {})) action();
     }
 
     stream& flow_;

@@ -30,13 +30,19 @@ struct stream {
     /// Starts the next morsel; false if there is no more input. One call at a time.
     std::function<bool(morsel&)> claim;
     bool claim_is_user_code = false;
+    /// A claim may wait long for input, so morsels that need the calling thread must not wait behind it.
+    bool claim_may_wait = false;
     std::vector<step> steps;
     std::size_t first_stage = 0;
     std::size_t last_stage = 0;
     /// Streams that run to their end, in this order, before this one starts.
     std::vector<std::shared_ptr<stream>> before;
+    /// Run before `at_end`, if the source was read to its end.
+    std::function<void()> at_input_end;
     /// Run after the last morsel, unless the stream has failed.
     std::vector<std::function<void()>> at_end;
+    /// Run once the stream's threads have stopped, for whatever reason, and before `at_end`. They do not throw.
+    std::vector<std::function<void()>> at_shut_down;
     /// A step needs all of the input, so a later stage that says stop does not end the stream.
     bool must_drain = false;
     /// The input is one element of a called fragment, so it is no sign of a wrong file if all of it is bad.

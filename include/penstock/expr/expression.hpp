@@ -31,6 +31,9 @@ struct condition_is_not_bool {
     static_assert(never<Type>, "a condition or rule must give bool, but gives this type: compare it with something");
 };
 
+/// The base of expressions. It is outside `detail` so that argument-dependent lookup finds their operators.
+struct expression_base {};
+
 namespace detail {
 
 /// An expression as plans and rejects show it.
@@ -39,7 +42,7 @@ struct wording {
     std::vector<std::string_view> columns;
 };
 
-struct node {};
+struct node : expression_base {};
 
 template <class T>
 inline constexpr bool is_column_tag = false;

@@ -3,6 +3,7 @@
 #include <penstock/formats/csv/scanner.hpp>
 #include <penstock/value/arena.hpp>
 #include <penstock/value/ascii.hpp>
+#include <penstock/value/line_count.hpp>
 
 #include <algorithm>
 #include <cstdint>
@@ -12,13 +13,6 @@
 
 // Records and fields of scanned CSV text, in their general form.
 namespace penstock::detail {
-
-inline std::size_t count_lines(std::string_view text) {
-    std::size_t count = 0;
-    for (std::size_t i = 0; i < text.size(); ++i)
-        count += text[i] == '\n' || (text[i] == '\r' && text.substr(i, 2) != "\r\n") ? 1 : 0;
-    return count;
-}
 
 /// A record's place in `csv_index::ends`.
 struct csv_record {
