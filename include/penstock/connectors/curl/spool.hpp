@@ -2,9 +2,9 @@
 
 #include <penstock/io/byte_stream.hpp>
 #include <penstock/io/descriptor.hpp>
+#include <penstock/io/scratch_file.hpp>
 
 #include <cstdint>
-#include <cstdlib>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -20,8 +20,8 @@ public:
     void write(std::string_view bytes) override {
         tail_ += bytes;
         if (tail_.size() < memory_limit) return;
-        if (!file_) create_file();
-        write_all(file_.get(), tail_, folder_);
+        if (!file_) file_ = scratch_file().rewound();
+        write_all(file_.get(), tail_, name);
         filed_ += tail_.size();
         tail_.clear();
     }
@@ -31,7 +31,7 @@ public:
         while (count > 0 && offset < filed_) {
             auto const got =
                 uninterrupted([&] { return ::pread(file_.get(), into, count, static_cast<off_t>(offset)); });
-            if (got <= 0) fail_system(folder_, "read a temporary file", got == 0 ? EIO : errno);
+            if (got <= 0) fail_system(name, "read", got == 0 ? EIO : errno);
             into += got;
             offset += static_cast<std::uint64_t>(got);
             count -= static_cast<std::size_t>(got);
@@ -47,17 +47,8 @@ public:
 
 private:
     static constexpr std::size_t memory_limit = std::size_t{1} << 20;
+    static constexpr char const* name = "a temporary file";
 
-    void create_file() {
-        char const* const chosen = std::getenv("TMPDIR");
-        folder_ = chosen != nullptr && *chosen != 0 ? chosen : "/tmp";
-        std::string path = folder_ + "/penstock-XXXXXX";
-        file_ = descriptor(::mkostemp(path.data(), O_CLOEXEC));
-        if (!file_) fail_system(folder_, "create a temporary file");
-        ::unlink(path.c_str());
-    }
-
-    std::string folder_;
     descriptor file_;
     std::uint64_t filed_ = 0;
     std::string tail_;

@@ -120,7 +120,9 @@ public:
 
     /// Why `perform` has returned `code`.
     std::string explain(CURLcode code) const {
-        std::string const text = message_[0] != 0 ? message_.data() : ::curl_easy_strerror(code);
+        std::string text = message_.data();
+        // libcurl quotes a proxy's URL that it cannot use, with any login in it.
+        if (text.empty() || text.find('@') != std::string::npos) text = ::curl_easy_strerror(code);
         return code == CURLE_PEER_FAILED_VERIFICATION ? text + " (.ca_file names the certificates to trust)" : text;
     }
 

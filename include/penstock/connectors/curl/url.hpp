@@ -22,6 +22,14 @@ inline std::string percent_encoded(std::string_view text) {
     return out;
 }
 
+inline std::string percent_decoded(std::string const& text) {
+    int size = 0;
+    std::unique_ptr<char, void (*)(void*)> const bytes(::curl_easy_unescape(nullptr, text.c_str(), 0, &size),
+                                                       &::curl_free);
+    if (!bytes) throw std::bad_alloc();
+    return {bytes.get(), static_cast<std::size_t>(size)};
+}
+
 /// A URL as libcurl understands it. Its errors never show it, since it may hold a secret.
 class parsed_url {
 public:
@@ -33,9 +41,10 @@ public:
 
     /// Becomes `reference`, which may be relative to the present URL.
     void go_to(std::string const& reference, cause why, std::string_view subject) {
-        CURLUcode const code = reference.find('\0') != std::string::npos
-                                   ? CURLUE_MALFORMED_INPUT
-                                   : ::curl_url_set(handle_.get(), CURLUPART_URL, reference.c_str(), 0);
+        std::string escaped;
+        for (char const c : trimmed(reference))
+            escaped += c > ' ' && c <= '~' ? std::string(1, c) : percent_encoded({&c, 1});
+        CURLUcode const code = ::curl_url_set(handle_.get(), CURLUPART_URL, escaped.c_str(), 0);
         if (code != CURLUE_OK) fail(why, "{} is not a valid URL: {}", subject, ::curl_url_strerror(code));
     }
 
@@ -45,12 +54,6 @@ public:
         ::curl_url_get(handle_.get(), part, &text, flags);
         std::unique_ptr<char, void (*)(void*)> const release(text, &::curl_free);
         return text != nullptr ? text : "";
-    }
-
-    /// Empty text removes the part.
-    void set(CURLUPart part, std::string const& text) {
-        CURLUcode const code = ::curl_url_set(handle_.get(), part, text.empty() ? nullptr : text.c_str(), 0);
-        if (code != CURLUE_OK) fail(cause::usage, "{}: {}", origin(), ::curl_url_strerror(code));
     }
 
     std::string text() const { return get(CURLUPART_URL); }
@@ -72,7 +75,8 @@ public:
     }
 
     void drop_login() {
-        for (CURLUPart const part : {CURLUPART_USER, CURLUPART_PASSWORD, CURLUPART_OPTIONS}) set(part, "");
+        for (CURLUPart const part : {CURLUPART_USER, CURLUPART_PASSWORD, CURLUPART_OPTIONS})
+            ::curl_url_set(handle_.get(), part, nullptr, 0);
     }
 
 private:

@@ -60,6 +60,8 @@ inline std::string attachment_header(std::string const& file_name) {
     std::string const line = on_one_line(checked_utf8(file_name, "the name of an attachment"));
     std::string header = "Content-Disposition: attachment";
     if (is_plain_in_header(line)) return fmt::format("{};\r\n filename=\"{}\"\r\n", header, line);
+    if (std::string const escaped = percent_encoded(line); escaped.size() <= 60)
+        return fmt::format("{};\r\n filename*=UTF-8''{}\r\n", header, escaped);
     std::string_view rest = line;
     for (int part = 0; !rest.empty(); ++part)
         header += fmt::format(";\r\n filename*{}*={}{}", part, part == 0 ? "UTF-8''" : "",

@@ -1,0 +1,3 @@
+find_package(CURL 7.88 QUIET)
+find_package(simdjson CONFIG QUIET)
+penstock_part(http CURL::libcurl simdjson::simdjson)

@@ -1,0 +1,3 @@
+if(TARGET penstock::http)
+  penstock_tests(http PARTS http)
+endif()
