@@ -33,16 +33,17 @@ struct not_a_stage {
 namespace detail {
 
 template <class T>
-concept stages = stage<T> || is_chain<T>;
+concept stages = stage<T> || is_chain<T> || requires { T::as_stages(); };
 
 template <stages T>
 auto as_chain(T const& part) {
     if constexpr (is_chain<T>) return part;
-    else return chain<T>(part);
+    else if constexpr (stage<T>) return chain<T>(part);
+    else return T::as_stages();
 }
 
-template <class In, class Part>
-struct outcome_through : outcome<In, Part> {};
+template <class In, class Chain>
+struct outcome_through;
 template <class In, class... Stages>
 struct outcome_through<In, chain<Stages...>> : outcome<In, Stages...> {};
 
@@ -86,7 +87,7 @@ consteval auto check_pipe() {
         return check_chain(type_tag<decltype(as_chain(std::declval<left>()))>{},
                            type_tag<decltype(as_chain(std::declval<Right>()))>{});
     else if constexpr (ranges::input_range<Left>)
-        return type_tag<typename outcome_through<element_of<Left>, Right>::type>{};
+        return type_tag<typename outcome_through<element_of<Left>, decltype(as_chain(std::declval<Right>()))>::type>{};
     else return refuse<not_a_stage<left>>;
 }
 

@@ -49,18 +49,29 @@ struct cast_stage {
     }
 };
 
+/// A stage that can also be given options, which make another.
+template <label Name, class To>
+struct caster {
+    static auto as_stages() { return chain(cast_stage<Name, To, yields::one>{}); }
+
+    auto operator()(column_options options) const {
+        return chain(cast_stage<Name, To, yields::one>{std::move(options), std::nullopt});
+    }
+    auto operator()(column_options options, bad_row_policy policy) const {
+        return chain(cast_stage<Name, To, yields::at_most_one>{std::move(options), std::move(policy)});
+    }
+    template <record Element>
+        requires(!std::is_same_v<Element, column_options>)
+    auto operator()(Element const& element) const {
+        return as_stages()(element);
+    }
+};
+
 } // namespace detail
 
 /// Converts a column to `To` as a source would: exactly, or the row is bad. A nullable column stays nullable.
+/// Call it to give `column_options`, and after them a policy of its own.
 template <label Name, class To>
-auto cast(column_options options = {}) {
-    return chain(detail::cast_stage<Name, To, yields::one>{std::move(options), std::nullopt});
-}
-
-/// The same, with a bad-row policy of its own.
-template <label Name, class To>
-auto cast(column_options options, bad_row_policy policy) {
-    return chain(detail::cast_stage<Name, To, yields::at_most_one>{std::move(options), std::move(policy)});
-}
+inline constexpr detail::caster<Name, To> cast{};
 
 } // namespace penstock
