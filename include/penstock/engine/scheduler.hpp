@@ -201,7 +201,7 @@ private:
         std::uint64_t const seen = changes_.load(std::memory_order_relaxed);
         auto const changed = [&] { return changes_.load(std::memory_order_relaxed) != seen; };
         lock.unlock();
-        auto const until = std::chrono::steady_clock::now() + std::chrono::microseconds(50);
+        auto const until = std::chrono::steady_clock::now() + std::chrono::microseconds(flow_.shares_cores ? 0 : 50);
         while (!changed() && std::chrono::steady_clock::now() < until) {}
         acquire(lock);
         changed_.wait(lock, changed);

@@ -32,6 +32,8 @@ struct stream {
     bool claim_is_user_code = false;
     /// A claim may wait long for input, so morsels that need the calling thread must not wait behind it.
     bool claim_may_wait = false;
+    /// Another stream runs at the same time, and has a use for the cores that this one leaves idle.
+    bool shares_cores = false;
     std::vector<step> steps;
     std::size_t first_stage = 0;
     std::size_t last_stage = 0;

@@ -74,7 +74,9 @@ public:
 
     void report(morsel& piece, std::uint32_t record, std::size_t i, verdict found, std::string_view value,
                 std::string_view why) const {
-        failure const what{name(i), "type", value, why};
+        report(piece, record, found, {name(i), "type", value, why});
+    }
+    static void report(morsel& piece, std::uint32_t record, verdict found, failure const& what) {
         if (found == verdict::bad) piece.reject_record(record, what);
         else piece.fail_at(record, std::make_exception_ptr(error(cause::data, describe_failures({&what, 1}))));
     }

@@ -76,13 +76,14 @@ public:
                      excerpt(header_[at]));
     }
 
-private:
+    /// The form in which names are compared when they do not match exactly.
     static std::string loose(std::string_view name) {
         std::string made(trimmed(name));
         std::ranges::transform(made, made.begin(), to_lower);
         return made;
     }
 
+private:
     std::vector<std::string> header_;
     std::vector<std::size_t> positions_;
     std::size_t found_ = 0;

@@ -82,7 +82,7 @@ using check_fill =
 
 /// The columns of one value under declared keys.
 template <class Value, class Cell, bool Prefixed, label Name, label... Keys, label... Totals>
-consteval auto declared_columns(across_column<Name, Keys...>, type_list<totals_named<Totals>...>) {
+consteval auto declared_key_columns(across_column<Name, Keys...>, type_list<totals_named<Totals>...>) {
     if constexpr (!Prefixed) return type_tag<row<field<Keys, Cell>..., field<Totals, Cell>...>>{};
     else
         return type_tag<
@@ -119,8 +119,9 @@ consteval auto check_pivot(type_list<Across...>, type_list<Fills...>, type_list<
         else if constexpr (!declared) return type_tag<joined_row<keys, untyped>>{};
         else
             return type_tag<distinct_row<joined_row<
-                keys, typename decltype(declared_columns<Values, nullable<plain<aggregate_result<Values, In>>, !filled>,
-                                                         prefixed>(across{}, totals))::type...>>>{};
+                keys,
+                typename decltype(declared_key_columns<Values, nullable<plain<aggregate_result<Values, In>>, !filled>,
+                                                       prefixed>(across{}, totals))::type...>>>{};
     }
 }
 

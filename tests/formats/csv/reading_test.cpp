@@ -77,7 +77,8 @@ TEST_CASE("damage stops the run under every policy") {
     CHECK_THAT(damaged("k,n\n\"a\n" + string(900, '\n'), {.max_record_size = 100}),
                has("in.csv:2: a quote in this record is not closed within"));
     CHECK_THAT(damaged("k,n\n", {.columns = {{.name = "m"}}}), has("not among the columns (k, n)"));
-    CHECK_THAT(read<row<field<"price", int>>>("prise\n"), has("(did you mean \"prise\"?)"));
+    using priced = row<field<"price", int>>;
+    CHECK_THAT(read<priced>("prise\n"), has("(did you mean \"prise\"?)"));
 }
 
 TEST_CASE("empty cells and null tokens follow the column's type") {
