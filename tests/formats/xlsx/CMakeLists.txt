@@ -1,0 +1,3 @@
+if(TARGET penstock::xlsx)
+  penstock_tests(xlsx PARTS xlsx)
+endif()
