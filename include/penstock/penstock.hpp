@@ -23,6 +23,7 @@
 #include <penstock/stages/derive.hpp>
 #include <penstock/stages/expand.hpp>
 #include <penstock/stages/expect.hpp>
+#include <penstock/stages/explode.hpp>
 #include <penstock/stages/extract.hpp>
 #include <penstock/stages/filter.hpp>
 #include <penstock/stages/format_stages.hpp>
@@ -34,6 +35,7 @@
 #include <penstock/stages/take.hpp>
 #include <penstock/stages/transform.hpp>
 #include <penstock/stages/unique.hpp>
+#include <penstock/stages/unnest.hpp>
 #include <penstock/stages/validate.hpp>
 #include <penstock/stages/write.hpp>
 
