@@ -1,0 +1,3 @@
+if(TARGET penstock::xml)
+  penstock_tests(xml PARTS xml)
+endif()
