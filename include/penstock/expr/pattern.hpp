@@ -5,41 +5,129 @@
 
 #include <boost/regex.hpp>
 
+#include <cstdint>
+#include <cstring>
+#include <locale>
+#include <optional>
+#include <stdexcept>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace penstock {
 namespace detail {
 
+/// `pattern` with Python's `(?P<name>` spelt as Perl's `(?<name>`.
+inline std::string with_perl_groups(std::string_view pattern) {
+    std::string made;
+    bool in_set = false;
+    for (std::size_t at = 0; at < pattern.size(); ++at) {
+        char const c = pattern[at];
+        if (!in_set && made.ends_with("(?") && !made.ends_with("\\(?") && pattern.substr(at, 2) == "P<") continue;
+        made += c;
+        if (c == '\\') made += pattern.substr(++at, 1);
+        else in_set = c == '[' || (in_set && c != ']');
+    }
+    return made;
+}
+
 /// A Perl-style regular expression over the characters, not the bytes, of UTF-8 text. It is a template only so
-/// that a program without patterns does not compile Boost.Regex's matcher.
-template <class Wide = wchar_t>
+/// that a program without patterns does not compile Boost.Regex's matcher. One object serves one thread; copies
+/// are cheap.
+template <class Wide = wchar_t, class Narrow = char>
 class text_pattern {
 public:
     explicit text_pattern(std::string_view pattern) {
-        widen(pattern);
+        std::string const spelt = with_perl_groups(pattern);
+        widen(spelt);
+        constexpr auto syntax = boost::regex_constants::perl | boost::regex_constants::no_mod_m;
         try {
-            regex_.assign(wide_, boost::regex_constants::perl | boost::regex_constants::no_mod_m);
+            wide_.regex.imbue(std::locale::classic());
+            wide_.regex.assign(characters_, syntax | boost::regex_constants::save_subexpression_location);
         } catch (boost::regex_error const& problem) {
             fail(cause::usage, "the pattern {} is not valid: {}", excerpt(pattern), problem.what());
         }
+        // Matching bytes is several times quicker, and the same if neither side has more than ASCII.
+        if (!is_ascii(spelt) || spelt.find("\\x") != std::string::npos || spelt.find("\\0") != std::string::npos)
+            return;
+        narrow_.regex.imbue(std::locale::classic());
+        narrow_.regex.assign(spelt, syntax);
     }
 
-    /// Whether all of `text` matches. One object serves one thread; copies are cheap.
+    /// Whether all of `text` matches.
     bool matches(std::string_view text) const {
-        widen(text);
-        return boost::regex_match(wide_.c_str(), wide_.c_str() + wide_.size(), found_, regex_);
+        text_ = text;
+        is_narrow_ = !narrow_.regex.empty() && is_ascii(text);
+        try {
+            if (is_narrow_) return narrow_.matches(text);
+            widen(text);
+            return wide_.matches(characters_);
+        } catch (std::runtime_error const&) {
+            fail(cause::data, "the pattern has too many ways to match {}; make its repeats more specific",
+                 excerpt(text));
+        }
+    }
+
+    /// What a group, counted from 0, took in the last match; nothing if it had no part in it.
+    std::optional<std::string_view> group(std::size_t index) const {
+        if (is_narrow_) {
+            auto const& found = narrow_.found[static_cast<int>(index + 1)];
+            return found.matched ? std::optional(std::string_view(found.first, found.second)) : std::nullopt;
+        }
+        auto const& found = wide_.found[static_cast<int>(index + 1)];
+        if (!found.matched) return std::nullopt;
+        std::size_t const begin = offsets_[found.first - characters_.data()];
+        return text_.substr(begin, offsets_[found.second - characters_.data()] - begin);
+    }
+
+    /// The name of each group in order; empty for one that has none.
+    std::vector<std::string> group_names() const {
+        std::vector<std::string> names(wide_.regex.mark_count());
+        for (std::size_t i = 0; i < names.size(); ++i) {
+            Wide const* at = wide_.regex.subexpression(i).first;
+            if (at[1] != '?') continue;
+            Wide const close = at[2] == '<' ? '>' : '\'';
+            for (at += 3; at < wide_.regex.end() && *at != close; ++at) {
+                char bytes[4];
+                names[i].append(bytes, put_character(bytes, static_cast<char32_t>(*at)));
+            }
+        }
+        return names;
     }
 
 private:
-    void widen(std::string_view text) const {
-        wide_.clear();
-        for (std::size_t at = 0; at < text.size();) wide_ += static_cast<Wide>(next_character(text, at));
+    template <class Character>
+    struct matcher {
+        boost::basic_regex<Character> regex;
+        mutable boost::match_results<Character const*> found;
+
+        bool matches(std::basic_string_view<Character> text) const {
+            return boost::regex_match(text.data(), text.data() + text.size(), found, regex);
+        }
+    };
+
+    static bool is_ascii(std::string_view text) {
+        std::uint64_t bits = 0;
+        std::size_t at = 0;
+        for (std::uint64_t word = 0; at + sizeof word <= text.size(); at += sizeof word, bits |= word)
+            std::memcpy(&word, text.data() + at, sizeof word);
+        for (; at < text.size(); ++at) bits |= static_cast<unsigned char>(text[at]);
+        return (bits & 0x8080808080808080) == 0;
     }
 
-    boost::basic_regex<Wide> regex_;
-    mutable std::basic_string<Wide> wide_;
-    mutable boost::match_results<Wide const*> found_;
+    void widen(std::string_view text) const {
+        characters_.clear();
+        offsets_.assign(1, 0);
+        for (std::size_t at = 0; at < text.size(); offsets_.push_back(at))
+            characters_ += static_cast<Wide>(next_character(text, at));
+    }
+
+    matcher<Wide> wide_;
+    matcher<Narrow> narrow_;
+    mutable std::string_view text_;
+    mutable bool is_narrow_ = false;
+    mutable std::basic_string<Wide> characters_;
+    mutable std::vector<std::size_t> offsets_; ///< Of each character in `text_`, and of its end.
 };
 
 template <class Pattern>

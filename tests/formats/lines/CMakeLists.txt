@@ -1,0 +1,3 @@
+if(TARGET penstock::lines)
+  penstock_tests(lines PARTS lines)
+endif()
