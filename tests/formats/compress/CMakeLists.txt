@@ -1,0 +1,3 @@
+if(TARGET penstock::compress)
+  penstock_tests(compress PARTS compress lines)
+endif()
