@@ -1,0 +1,2 @@
+find_package(simdjson CONFIG QUIET)
+penstock_part(json simdjson::simdjson)

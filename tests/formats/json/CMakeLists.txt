@@ -1,0 +1,3 @@
+if(TARGET penstock::json)
+  penstock_tests(json PARTS json)
+endif()
