@@ -124,6 +124,16 @@ TEST_CASE("a malformed line is a bad row, but a cut-off last line stops the run"
     CHECK(outcome<pair>("in.jsonl", "{\"n\":1,\"t\":\"\xE9\"}\n", {.encoding = "latin1"}) == "{\"n\":1,\"t\":\"é\"}\n");
 }
 
+TEST_CASE("only JSON's own spellings of numbers are taken, in a declared key or another") {
+    for (string const number : {"01", "-01", "1.", ".5", "-", "+1", "1e", "1e+", "1.2.3", "1-2", "1/2", "0x1", "NaN"}) {
+        for (char const* const key : {"i", "d", "other"}) {
+            string const text = fmt::format("{{\"{}\":{}}}\n", key, number);
+            CAPTURE(text);
+            CHECK(outcome<exact>("in.jsonl", text).starts_with("in.jsonl:1: malformed JSON"));
+        }
+    }
+}
+
 TEST_CASE("dotted names are paths, and lists hold nested rows") {
     auto const made = [](string const& name, string const& items = "") {
         return fmt::format("{{\"id\":1,\"account.name\":{},\"items\":[{}]}}\n", name, items);

@@ -121,10 +121,13 @@ TEST_CASE("the fast path and simdjson agree on damaged records") {
         slow += R"({"\u0078":[{"y":-0.5}],)" + line;
     }
     ps::json_options const options{.date_order = ps::date_order::day_first, .decimal_mark = '.'};
-    string const kept = to_jsonl(from_json<everything>("in.jsonl", quick, options), {ps::discard});
+    string const kept = to_jsonl(from_json<everything>("in.jsonl", slow, options), {ps::discard});
     CHECK(std::ranges::count(kept, '\n') > 500);
     CHECK(std::ranges::count(kept, '\n') < 2500);
-    CHECK(bool(kept == to_jsonl(from_json<everything>("in.jsonl", slow, options), {ps::discard})));
+    for (int const bits : {128, 256, 512}) {
+        ps::detail::vector_bits_limit = bits;
+        CHECK(bool(kept == to_jsonl(from_json<everything>("in.jsonl", quick, options), {ps::discard})));
+    }
 }
 
 TEST_CASE("a damaged document is refused exactly if simdjson's own parser refuses it") {

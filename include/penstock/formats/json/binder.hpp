@@ -19,13 +19,13 @@ inline cell with_own_type(cell const& value) {
     std::string_view const text = value.text();
     if (is_letter(text[0])) return cell::of(kind::boolean, text[0] == 't' ? 1 : 0);
     auto const reads = [&](auto& number) {
-        auto const [end, problem] = std::from_chars(text.data(), text.data() + text.size(), number);
+        auto const [end, problem] = std::from_chars(value.characters, value.characters + value.size, number);
         return problem == std::errc() && end == text.data() + text.size();
     };
     if (std::int64_t whole = 0; text != "-0" && reads(whole)) return cell::of(kind::integer, whole);
     if (std::uint64_t whole = 0; reads(whole)) return cell::of(kind::natural, static_cast<std::int64_t>(whole));
     cell real = cell::of_real(0);
-    if (fast_real(text.data(), text.size(), '.', real.real)) return real;
+    if (fast_real<portable_bytes>(text.data(), text.size(), '.', real.real)) return real;
     std::string why;
     return read_real(text, real.real, why) && text_of(real) == text ? real : value;
 }

@@ -48,7 +48,7 @@ public:
 
     location locate(std::uint32_t record) override {
         std::string_view const original = records_[record];
-        std::size_t const line = line_at(original.data());
+        std::size_t const line = line_at(std::to_address(original.begin()));
         return {name, static_cast<std::int64_t>(line), original, source->has_lines ? "" : shown(line, record)};
     }
 

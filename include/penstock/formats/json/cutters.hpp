@@ -4,6 +4,7 @@
 #include <penstock/formats/json/envelope.hpp>
 #include <penstock/formats/json/outline.hpp>
 #include <penstock/io/line_cutter.hpp>
+#include <penstock/value/line_count.hpp>
 
 #include <algorithm>
 #include <cstdint>

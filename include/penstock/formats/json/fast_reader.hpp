@@ -30,6 +30,7 @@ public:
 
     void start(std::string_view text, arena& memory) {
         end_ = text.data() + text.size();
+        ends_ = {text, end_bits_};
         memory_ = &memory;
     }
 
@@ -40,6 +41,7 @@ public:
     }
 
 private:
+    static constexpr fast_path any_number = {0, 0, 0, '.'};
     static constexpr std::size_t most_steps = 4096;
     static constexpr std::size_t most_steps_of_object = 512;
 
@@ -105,6 +107,13 @@ private:
     }
 
     [[gnu::noinline]] char const* read_members(char const* text, step& owner, cell* cells, std::size_t& filled) {
+        return with_widest_bytes<256>([&]<class Bytes>(Bytes) __attribute__((always_inline)) {
+            return follow_steps<Bytes>(text, owner, cells, filled);
+        });
+    }
+
+    template <class Bytes>
+    [[gnu::always_inline]] char const* follow_steps(char const* text, step& owner, cell* cells, std::size_t& filled) {
         std::size_t count = 0;
         for (step** link = &owner.first;;) {
             step* now = *link;
@@ -119,9 +128,9 @@ private:
                 cell& out = cells[now->slot];
                 if (out.type != kind::absent) return nullptr;
                 ++count;
-                text = read_value(text, *now, out);
+                text = read_value<Bytes>(text, *now, out);
             } else if (now->what == action::skip) {
-                text = skip_value(text, *now);
+                text = skip_value<Bytes>(text, *now);
             } else if (now->what == action::enter) {
                 text = *text == '{' ? read_members(text, *now, cells, filled) : nullptr;
             } else {
@@ -138,18 +147,19 @@ private:
         return fits ? text + Size + 2 : nullptr;
     }
 
+    template <class Bytes>
     [[gnu::always_inline]] char const* read_value(char const* text, step& now, cell& out) {
         char const* end = nullptr;
         switch (now.what) {
         case action::text:
             if (*text != '"') break;
-            end = plain_text_end(text + 1);
+            end = ends_.of_plain_text(text + 1);
             if (*end != '"') return read_scalar(text, now, &out);
             out = cell::of_text({text + 1, end});
             return end + 1;
-        case action::integer: end = read_json_number<kind::integer>(text, now.quickly, out); break;
-        case action::real: end = read_json_number<kind::real>(text, now.quickly, out); break;
-        case action::decimal: end = read_json_number<kind::decimal>(text, now.quickly, out); break;
+        case action::integer: end = read_json_number<kind::integer, Bytes>(text, ends_, now.quickly, out); break;
+        case action::real: end = read_json_number<kind::real, Bytes>(text, ends_, now.quickly, out); break;
+        case action::decimal: end = read_json_number<kind::decimal, Bytes>(text, ends_, now.quickly, out); break;
         case action::date: end = read_time<kind::date, 10>(text, now, out); break;
         case action::timestamp: end = read_time<kind::timestamp, 19>(text, now, out); break;
         case action::instant: end = read_time<kind::instant, 20>(text, now, out); break;
@@ -170,14 +180,16 @@ private:
 
     static bool is_null(char const* text) { return load_word<std::uint32_t>(text) == load_word<std::uint32_t>("null"); }
 
+    template <class Bytes>
     [[gnu::always_inline]] char const* skip_value(char const* text, step& now) {
         if (*text == '"') {
-            char const* const end = plain_text_end(text + 1);
+            char const* const end = ends_.of_plain_text(text + 1);
             if (*end == '"') return end + 1;
         } else if (is_null(text)) {
             return text + 4;
-        } else if (json_short_number const number(text); number.is_plain) {
-            return text + number.size;
+        } else if (cell unused;
+                   char const* const end = read_json_number<kind::real, Bytes>(text, ends_, any_number, unused)) {
+            return end;
         } else if (*text == '[') {
             return read_items(text, now, nullptr);
         } else if (*text == '{') {
@@ -192,9 +204,9 @@ private:
         cell value;
         char const* end = nullptr;
         if (*text == '"') {
-            end = plain_text_end(text + 1);
+            end = ends_.of_plain_text(text + 1);
             bool const has_escapes = *end == '\\';
-            while (*end == '\\') end = plain_text_end(end + 2);
+            while (*end == '\\') end = ends_.of_plain_text(end + 2);
             if (*end++ != '"') return nullptr;
             value = cell::of_text({text + 1, end - 1});
             if (has_escapes && !json_walker({text, end}, *memory_).value(value)) return nullptr;
@@ -234,7 +246,8 @@ private:
         while (*text != ']') {
             text = skip_space(text + 1);
             cell item;
-            text = out != nullptr ? read_value(text, *now.item, item) : skip_value(text, *now.item);
+            text = out != nullptr ? read_value<portable_bytes>(text, *now.item, item)
+                                  : skip_value<portable_bytes>(text, *now.item);
             if (text == nullptr) return nullptr;
             if (out != nullptr) items_.push_back(item);
             text = skip_space(text);
@@ -267,9 +280,9 @@ private:
             if (!opens && *end != ',') return nullptr;
             char const* const key = opens ? end : skip_space(end + 1);
             if (*key != '"') return nullptr;
-            char const* const key_end = plain_text_end(key + 1);
-            if (*key_end != '"' || *(end = skip_space(key_end + 1)) != ':') return nullptr;
-            end = skip_space(end + 1);
+            char const* const key_end = ends_.of_plain_text(key + 1);
+            if (*key_end != '"' || *skip_space(key_end + 1) != ':') return nullptr;
+            end = skip_space(skip_space(key_end + 1) + 1);
             made = add_member(owner, {key + 1, key_end});
         }
         if (made == nullptr) return nullptr;
@@ -334,6 +347,8 @@ private:
     bool has_lines_;
     std::size_t max_depth_;
     char const* end_ = nullptr;
+    buffer<std::uint64_t> end_bits_;
+    json_token_ends ends_;
     arena* memory_ = nullptr;
     std::deque<step> steps_;
     buffer<cell> items_; ///< Of the lists that are open.

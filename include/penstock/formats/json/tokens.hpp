@@ -1,61 +1,76 @@
 #pragma once
 
+#include <penstock/value/buffer.hpp>
 #include <penstock/value/read_fast.hpp>
-#include <penstock/value/simd.hpp>
+#include <penstock/value/wide_bytes.hpp>
 
 #include <bit>
 #include <cstdint>
+#include <string_view>
 
-// The usual strings and numbers of JSON, measured a vector at a time in padded text that ends in zeros.
+// The usual strings and numbers of JSON, in padded text that ends in zeros.
 namespace penstock::detail {
 
-/// The first quote, backslash or control character.
-[[gnu::always_inline]] inline char const* plain_text_end(char const* text) {
-    auto const stops = [](char const* bytes) {
-        byte_vector const v = load_vector(bytes);
-        // The flip makes the quote 0x20 and so joins it with the control characters, at the low end.
-        return to_bits(((v ^ repeated(0x82)) < repeated(0xA1)) | (v == repeated('\\')));
-    };
-    for (;; text += 32)
-        if (std::uint32_t const found = stops(text) | stops(text + 16) << 16; found != 0) [[likely]]
-            return text + std::countr_zero(found);
-}
+/// Where strings and numbers would end, as one bit for each byte. Each value's position waits for the end of the
+/// one before, and a bit is found in half the time that comparing the bytes then would take.
+class json_token_ends {
+public:
+    json_token_ends() = default;
 
-/// The extent of a well-formed number of up to 15 characters without an exponent.
-struct json_short_number {
-    std::size_t minus;
-    std::size_t point; ///< Its position, or else the size.
-    std::size_t size;
-    bool is_plain; ///< If not, the text is something else.
-
-    [[gnu::always_inline]] explicit json_short_number(char const* text) : minus(*text == '-' ? 1 : 0) {
-        std::uint64_t const others = ~(to_bits(load_vector(text) + repeated(0x80 - '0') < repeated(0x80 + 10)) | minus);
-        size = point = static_cast<std::size_t>(std::countr_zero(others));
-        if (text[point] == '.') size = static_cast<std::size_t>(std::countr_zero(others & (others - 1)));
-        is_plain = point != minus && size != point + 1 && size < 16 && (text[size] | 0x20) != 'e' &&
-                   (text[minus] != '0' || point == minus + 1);
+    /// `memory` must outlive the result.
+    json_token_ends(std::string_view text, buffer<std::uint64_t>& memory) : text_(text.data()) {
+        std::size_t const words = text.size() / 64 + 1;
+        memory.resize(2 * words + 2);
+        std::uint64_t* const strings = memory.data();
+        std::uint64_t* const numbers = strings + words + 1;
+        with_widest_bytes([=]<class Bytes>(Bytes) __attribute__((always_inline)) {
+            for (std::size_t i = 0; i < words; ++i) {
+                char const* const bytes = text.data() + 64 * i;
+                std::uint64_t const stops = Bytes::equal(bytes, '"') | Bytes::equal(bytes, '\\') |
+                                            (Bytes::less(bytes, ' ') & ~Bytes::less(bytes, 0));
+                std::uint64_t const others = Bytes::less(bytes, '-') | ~Bytes::less(bytes, '9' + 1);
+                strings[i] = stops;
+                numbers[i] = others;
+            }
+        });
+        strings[words] = numbers[words] = ~std::uint64_t{0};
+        strings_ = reinterpret_cast<char const*>(strings);
+        numbers_ = reinterpret_cast<char const*>(numbers);
     }
+
+    /// The first quote, backslash or control character.
+    [[gnu::always_inline]] char const* of_plain_text(char const* from) const { return next(strings_, from); }
+    /// The first byte that is no digit, minus, point or slash.
+    [[gnu::always_inline]] char const* of_number(char const* from) const { return next(numbers_, from); }
+
+private:
+    [[gnu::always_inline]] char const* next(char const* bits, char const* from) const {
+        for (;; from += 56) {
+            auto const at = static_cast<std::size_t>(from - text_);
+            if (std::uint64_t const found = load_word(bits + at / 8) >> at % 8; found != 0) [[likely]]
+                return from + static_cast<unsigned>(std::countr_zero(found));
+        }
+    }
+
+    char const* text_ = nullptr;
+    char const* strings_ = nullptr;
+    char const* numbers_ = nullptr;
 };
 
-/// Converts a short number and returns its end, or else null.
-template <kind Kind>
-[[gnu::always_inline]] inline char const* read_json_number(char const* text, fast_path const& quickly, cell& out) {
-    json_short_number const number(text);
-    if (!number.is_plain) return nullptr;
-    // The digits have been checked and the point found, so the commonest numbers need only be joined.
-    if (number.minus == 0 && number.size <= 8 && number.point == number.size && Kind == kind::integer) {
-        out = cell::of(Kind, static_cast<std::int64_t>(join_digits(load_digits(text, number.size))));
-        return out.integer <= quickly.most ? text + number.size : nullptr;
-    }
-    if (number.minus == 0 && number.size <= 9 && number.point < number.size && Kind == kind::real) {
-        std::uint64_t const before = ~(~std::uint64_t{0} << 8 * number.point);
-        std::uint64_t const closed = (load_word(text) & before) | (load_word(text + 1) & ~before);
-        auto const digits = static_cast<std::int64_t>(join_digits((closed & 15 * each_byte) << (72 - 8 * number.size)));
-        out = cell::of_real(static_cast<double>(digits) /
-                            static_cast<double>(powers_of_ten[number.size - number.point - 1]));
-        return text + number.size;
-    }
-    return quickly.convert<Kind>(text, number.size, out) ? text + number.size : nullptr;
+/// Whether a number that `fast_path` has read is also JSON, which has no "01" and no "1.".
+[[gnu::always_inline]] inline bool has_json_digits(char const* text, char const* end) {
+    text += *text == '-' ? 1 : 0;
+    return (load_word<std::uint16_t>(text) & 0xF0FF) != 0x3030 && end[-1] != '.';
+}
+
+/// Converts a short number without an exponent and returns its end, or else null.
+template <kind Kind, class Bytes>
+[[gnu::always_inline]] inline char const* read_json_number(char const* text, json_token_ends const& ends,
+                                                           fast_path const& quickly, cell& out) {
+    char const* const end = ends.of_number(text);
+    bool const fits = quickly.convert<Kind, Bytes>(text, static_cast<std::size_t>(end - text), out) &&
+                      has_json_digits(text, end) && (*end | 0x20) != 'e';
+    return fits ? end : nullptr;
 }
 
 } // namespace penstock::detail

@@ -69,19 +69,20 @@ private:
         std::string_view const token = trimmed(value.raw_json_token());
         if (token.empty()) return false;
         std::string_view text;
-        char const* end = token.data() + token.size();
+        char const* const start = token.data();
+        char const* end = start + token.size();
         if (token[0] == '{' || token[0] == '[') {
-            last_end_ = token.data() + 1;
+            last_end_ = start + 1;
             if (levels == 0 || !(token[0] == '{' ? add_members(value, levels - 1) : add_items(value, levels - 1)))
                 return false;
             end = skip_json_space(last_end_) + 1;
         } else if (token[0] == '"') {
             if (!ok(value.get_string().get(text))) return false;
             if (text.size() + 2 == token.size()) text = token.substr(1, text.size());
-        } else if (json_word_end(token.data()) != end) {
+        } else if (json_word_end(start) != end) {
             return false;
         }
-        values_[at] = {key, {token.data(), end}, text, values_.size() - at};
+        values_[at] = {key, {start, end}, text, values_.size() - at};
         last_end_ = end;
         return true;
     }
