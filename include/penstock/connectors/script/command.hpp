@@ -1,0 +1,97 @@
+#pragma once
+
+#include <penstock/io/scratch_file.hpp>
+#include <penstock/value/ascii.hpp>
+
+#include <algorithm>
+#include <filesystem>
+#include <initializer_list>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+namespace penstock {
+namespace detail {
+class command_line;
+}
+
+/// A program and its arguments, which no shell sees. A program without a slash is looked up in PATH.
+class command {
+public:
+    command(std::initializer_list<std::string> words) : command(std::vector(words)) {}
+    command(std::vector<std::string> words) : words_(std::move(words)) {
+        if (words_.empty() || words_[0].empty()) detail::fail(cause::usage, "a script needs a program to run");
+    }
+
+    /// The program, and its first argument if that looks like a script's file. Others may be secrets.
+    std::string name() const {
+        std::string const program = std::filesystem::path(words_[0]).filename();
+        if (text_) return program + ", inline";
+        if (words_.size() == 1) return program;
+        auto const is_plain = [](char c) {
+            return detail::is_letter(c) || detail::is_digit(c) || std::string_view("./_-").find(c) != std::string::npos;
+        };
+        std::filesystem::path const file(words_[1]);
+        std::size_t const extension = file.extension().native().size();
+        bool const is_file =
+            words_[1][0] != '-' && extension >= 2 && extension <= 4 && std::ranges::all_of(words_[1], is_plain);
+        return is_file ? program + ' ' + file.filename().string() : program;
+    }
+
+private:
+    friend detail::command_line;
+    friend command inline_script(command interpreter, std::string text, std::vector<std::string> const& arguments);
+
+    std::vector<std::string> words_;
+    std::optional<std::string> text_;
+    std::size_t text_position_ = 0;
+};
+
+/// A script given as text. The interpreter gets it as a file, followed by `arguments`.
+inline command inline_script(command interpreter, std::string text, std::vector<std::string> const& arguments = {}) {
+    interpreter.text_ = std::move(text);
+    interpreter.text_position_ = interpreter.words_.size();
+    interpreter.words_.insert(interpreter.words_.end(), arguments.begin(), arguments.end());
+    return interpreter;
+}
+
+namespace detail {
+
+/// A command's words during one run. Inline text is alone in a private folder, since interpreters load modules
+/// from beside a script.
+class command_line {
+public:
+    explicit command_line(command const& program) : words_(program.words_) {
+        if (!program.text_) return;
+        std::string path = std::filesystem::absolute(temporary_pattern());
+        if (::mkdtemp(path.data()) == nullptr) fail_system(temporary_pattern(), "create");
+        folder_.path = path;
+        path += "/script";
+        descriptor const file(::open(path.c_str(), O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, 0600));
+        if (!file) fail_system(path, "create");
+        write_all(file.get(), *program.text_, path);
+        words_.insert(words_.begin() + static_cast<std::ptrdiff_t>(program.text_position_), path);
+    }
+
+    std::vector<std::string> const& words() const { return words_; }
+
+private:
+    struct owned_folder {
+        std::filesystem::path path;
+
+        owned_folder() = default;
+        owned_folder(owned_folder const&) = delete;
+        owned_folder& operator=(owned_folder const&) = delete;
+        ~owned_folder() {
+            std::error_code ignored;
+            if (!path.empty()) std::filesystem::remove_all(path, ignored);
+        }
+    };
+
+    std::vector<std::string> words_;
+    owned_folder folder_;
+};
+
+} // namespace detail
+} // namespace penstock
