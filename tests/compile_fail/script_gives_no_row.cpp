@@ -1,4 +1,4 @@
-// expect: not_a_schema | needs named columns
+// expect: script_needs_a_row_type | needs named columns
 #include <penstock/penstock.hpp>
 
 #include <vector>

@@ -26,7 +26,7 @@ public:
 
     /// The program, and its first argument if that looks like a script's file. Others may be secrets.
     std::string name() const {
-        std::string const program = std::filesystem::path(words_[0]).filename();
+        std::string program = std::filesystem::path(words_[0]).filename();
         if (text_) return program + ", inline";
         if (words_.size() == 1) return program;
         auto const is_plain = [](char c) {

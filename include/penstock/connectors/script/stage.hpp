@@ -9,6 +9,12 @@
 #include <utility>
 
 namespace penstock {
+
+template <class Type>
+struct script_needs_a_row_type {
+    static_assert(never<Type>, "what a script prints needs named columns: use a ps::row, a Hana struct or ps::untyped");
+};
+
 namespace detail {
 
 /// Ends `flow` in the script, and makes it the stream of what the script prints.
@@ -43,7 +49,7 @@ struct script_stage : planned_stage {
     script_terms terms;
 
     template <class In>
-    using output = unless_fault<as_schema<Out>, as_table<In>>;
+    using output = unless_fault<Out, require<record<Out>, script_needs_a_row_type<Out>>, as_table<Out>, as_table<In>>;
 
     template <class In>
     plan attach() const {
