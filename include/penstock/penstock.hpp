@@ -2,6 +2,8 @@
 
 // The core of Penstock. It needs only header-only libraries and threads.
 
+#include <penstock/connectors/script/endpoint.hpp>
+#include <penstock/connectors/script/stage.hpp>
 #include <penstock/engine/pipe.hpp>
 #include <penstock/expr/arithmetic.hpp>
 #include <penstock/expr/choice.hpp>
