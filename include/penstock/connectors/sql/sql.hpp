@@ -1,0 +1,7 @@
+#pragma once
+
+// What the headers of all drivers share.
+
+#include <penstock/connectors/sql/also_write.hpp>
+#include <penstock/connectors/sql/cursor.hpp>
+#include <penstock/connectors/sql/database.hpp>

@@ -1,0 +1,128 @@
+#pragma once
+
+#include <penstock/connectors/sql/sqlite/statement.hpp>
+
+#include <sqlite3.h>
+
+#include <climits>
+#include <filesystem>
+#include <memory>
+#include <string>
+#include <utility>
+#include <vector>
+
+namespace penstock::detail {
+
+class sqlite_connection final : public sql_connection {
+public:
+    sqlite_connection(std::filesystem::path path, std::string name, sql_access access, database_options const& options)
+        : path_(std::move(path)), name_(std::move(name)) {
+        std::error_code ignored;
+        is_new_ = access == sql_access::write && !std::filesystem::exists(path_, ignored);
+        // Even a reader opens for writing, where it may: only so can it roll back what a killed load has left.
+        int const flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX | (is_new_ ? SQLITE_OPEN_CREATE : 0);
+        sqlite3* opened = nullptr;
+        int const status = sqlite3_open_v2(path_.c_str(), &opened, flags, nullptr);
+        database_.reset(opened);
+        if (status != SQLITE_OK) {
+            if (int const code = sqlite3_system_errno(opened); code != 0) fail_system(name_, "open", code);
+            fail(cause::outside, "{}: cannot open: {}", name_, sqlite3_errstr(status));
+        }
+        sqlite3_busy_timeout(opened, static_cast<int>(std::min<std::int64_t>(options.lock_timeout.count(), INT_MAX)));
+        // Otherwise a misspelt "name" in a query is that text in every row.
+        if (access == sql_access::read) sqlite3_db_config(opened, SQLITE_DBCONFIG_DQS_DML, 0, nullptr);
+        statement(access == sql_access::read ? "PRAGMA query_only = ON" : "PRAGMA foreign_keys = ON", {}).step();
+    }
+    sqlite_connection(sqlite_connection const&) = delete;
+    sqlite_connection& operator=(sqlite_connection const&) = delete;
+    ~sqlite_connection() override {
+        database_.reset();
+        std::error_code ignored;
+        if (is_new_ && std::filesystem::file_size(path_, ignored) == 0) std::filesystem::remove(path_, ignored);
+    }
+
+    sql_dialect const& dialect() const override { return sqlite_dialect; }
+
+    void execute(std::string const& text, std::span<cell const> parameters) override {
+        for (sqlite_statement const made = statement(text, parameters); made.step();) {}
+    }
+
+    std::vector<sql_field> describe(std::string const& query, std::span<cell const> parameters) override {
+        sqlite_statement const made = statement(query, parameters);
+        std::vector<sql_field> fields;
+        for (int i = 0; i < sqlite3_column_count(made.get()); ++i) {
+            char const* const declared = sqlite3_column_decltype(made.get(), i);
+            fields.push_back({sqlite_column(sqlite3_column_name(made.get(), i), declared != nullptr ? declared : "")});
+        }
+        return fields;
+    }
+
+    std::unique_ptr<sql_rows> open(std::string const& query, std::span<cell const> parameters,
+                                   cancellation const& stop) override {
+        stop_ = stop;
+        sqlite3_progress_handler(
+            database_.get(), 100'000, [](void* flag) { return static_cast<cancellation*>(flag)->requested() ? 1 : 0; },
+            &stop_);
+        return std::make_unique<sqlite_rows>(statement(query, parameters));
+    }
+
+    bool has_table(table_name const& table) override {
+        cell const names[] = {cell::of_text(table.name),
+                              cell::of_text(table.schema.empty() ? "main" : std::string_view(table.schema))};
+        return has_rows("SELECT 1 FROM pragma_table_info(?, ?)", names);
+    }
+
+    std::unique_ptr<sql_loader> load(std::string const& table, schema const& columns) override {
+        return std::make_unique<sqlite_loader>(database_.get(), table, columns, name_);
+    }
+
+    // A plain BEGIN would take the lock at the first write, and could then fail without waiting for it.
+    void begin() override { run("BEGIN IMMEDIATE"); }
+
+    void prepare() override {
+        int broken = 0;
+        int most = 0;
+        sqlite3_db_status(database_.get(), SQLITE_DBSTATUS_DEFERRED_FKS, &broken, &most, 0);
+        if (broken != 0) fail(cause::data, "{}: FOREIGN KEY constraint failed", name_);
+        // This waits for readers to leave and finds a full disk, which are what could fail a commit.
+        if (int const status = sqlite3_db_cacheflush(database_.get()); status != SQLITE_OK)
+            fail(cause::outside, "{}: {}", name_, sqlite3_errstr(status));
+    }
+
+    void commit() override { run("COMMIT"); }
+
+private:
+    struct release {
+        void operator()(sqlite3* database) const { sqlite3_close_v2(database); }
+    };
+
+    sqlite_statement statement(std::string const& text, std::span<cell const> parameters) const {
+        sqlite_statement made(database_.get(), text, name_);
+        made.bind_parameters(parameters);
+        return made;
+    }
+
+    std::filesystem::path path_;
+    std::string name_;
+    bool is_new_ = false;
+    cancellation stop_;
+    std::unique_ptr<sqlite3, release> database_;
+};
+
+inline sql_address sqlite_address(std::string const& path, database_options const& options) {
+    if (path.empty() || path == ":memory:")
+        fail(cause::usage, "a SQLite database needs the path of a file, since each run connects anew");
+    std::string name = fmt::format("sqlite({})", path);
+    auto const resolved = [path] {
+        std::error_code problem;
+        std::filesystem::path const whole = std::filesystem::absolute(path, problem);
+        std::filesystem::path found = problem ? whole : std::filesystem::weakly_canonical(whole, problem);
+        if (problem) fail_system(path, "open", problem.value());
+        return found;
+    };
+    return {name, [resolved] { return "sqlite:" + resolved().string(); },
+            [=](sql_access access) { return std::make_unique<sqlite_connection>(resolved(), name, access, options); },
+            [resolved] { return std::filesystem::exists(resolved()); }};
+}
+
+} // namespace penstock::detail
