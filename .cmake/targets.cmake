@@ -46,6 +46,10 @@ find_package(Boost 1.81 CONFIG QUIET)
 find_package(range-v3 CONFIG QUIET)
 find_package(fmt 9 CONFIG QUIET)
 find_package(xsimd CONFIG QUIET)
+# Debian's xsimd links xtl, which it neither installs nor needs here.
+if(TARGET xsimd AND NOT TARGET xtl)
+  set_property(TARGET xsimd PROPERTY INTERFACE_LINK_LIBRARIES "")
+endif()
 find_package(FastFloat CONFIG QUIET)
 penstock_part(penstock Threads::Threads Boost::headers range-v3::range-v3 fmt::fmt-header-only xsimd FastFloat::fast_float)
 

@@ -86,7 +86,7 @@ consteval auto check_pipe() {
     else if constexpr (stages<left>)
         return check_chain(type_tag<decltype(as_chain(std::declval<left>()))>{},
                            type_tag<decltype(as_chain(std::declval<Right>()))>{});
-    else if constexpr (ranges::input_range<Left>)
+    else if constexpr (any_range<Left>)
         return type_tag<typename outcome_through<element_of<Left>, decltype(as_chain(std::declval<Right>()))>::type>{};
     else return refuse<not_a_stage<left>>;
 }

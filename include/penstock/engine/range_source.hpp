@@ -6,15 +6,35 @@
 
 #include <range/v3/range/access.hpp>
 #include <range/v3/range/concepts.hpp>
-#include <range/v3/range/traits.hpp>
 
 #include <memory>
+#include <ranges>
 #include <type_traits>
 
 namespace penstock::detail {
 
+/// Neither library's ranges are all ranges of the other: std allows iterators that only move.
 template <class Range>
-using element_of = owned<ranges::range_value_t<Range>>;
+concept any_range = ranges::input_range<Range> || std::ranges::input_range<Range>;
+
+template <class Range>
+auto begin_of(Range& range) {
+    if constexpr (ranges::input_range<Range>) return ranges::begin(range);
+    else return std::ranges::begin(range);
+}
+
+template <class Range>
+auto end_of(Range& range) {
+    if constexpr (ranges::input_range<Range>) return ranges::end(range);
+    else return std::ranges::end(range);
+}
+
+template <class Range>
+using iterator_of = decltype(detail::begin_of(std::declval<Range&>()));
+template <class Range>
+using value_of = std::iter_value_t<iterator_of<Range>>;
+template <class Range>
+using element_of = owned<value_of<Range>>;
 
 /// Copies a range's elements into morsels. It steps to an element only when it wants it.
 template <class Range>
@@ -23,14 +43,14 @@ class range_reader final : public reader {
 
 public:
     range_reader(std::shared_ptr<Range> range, std::size_t per_morsel)
-        : range_(std::move(range)), next_(ranges::begin(*range_)), per_morsel_(per_morsel) {}
+        : range_(std::move(range)), next_(detail::begin_of(*range_)), per_morsel_(per_morsel) {}
 
     bool claim(morsel& piece) override {
         piece.rows.reset(width_of<element>);
         if (ended_) return false;
         std::uint32_t count = 0;
         try {
-            for (auto const end = ranges::end(*range_); count < per_morsel_; ++count) {
+            for (auto const end = detail::end_of(*range_); count < per_morsel_; ++count) {
                 if (std::exchange(started_, true)) ++next_;
                 ended_ = next_ == end;
                 if (ended_) break;
@@ -45,12 +65,12 @@ public:
     }
 
 private:
-    static void store(ranges::range_value_t<Range> const& value, morsel& piece) {
+    static void store(value_of<Range> const& value, morsel& piece) {
         store_element<element>(lend<element>(value), piece.rows.add(), piece.memory);
     }
 
     std::shared_ptr<Range> range_;
-    ranges::iterator_t<Range> next_;
+    iterator_of<Range> next_;
     std::size_t per_morsel_;
     bool started_ = false;
     bool ended_ = false;
@@ -60,7 +80,9 @@ private:
 template <class Range>
 pipeline<element_of<Range>> read_range(Range&& range) {
     using held = std::remove_reference_t<Range>;
-    constexpr bool copies = ranges::view_<std::remove_const_t<held>> && std::is_copy_constructible_v<held>;
+    constexpr bool copies =
+        (ranges::view_<std::remove_const_t<held>> || std::ranges::view<std::remove_const_t<held>>) &&
+        std::is_copy_constructible_v<held>;
     using stored = std::conditional_t<copies, std::remove_const_t<held>, held>;
     std::shared_ptr<stored> kept;
     if constexpr (std::is_lvalue_reference_v<Range> && !copies)

@@ -15,6 +15,9 @@
 // It names them in a traits struct:
 //
 //     static constexpr std::string_view name;  using options = ...;  using reader = ...;  using writer = ...;
+//
+// The function that takes a place is a template, so that it loses to the one without: g++ 12 takes some designated
+// options for a list of paths too.
 namespace penstock {
 
 /// A format at a place: a source if it has a reader, and a sink if it has a writer.

@@ -2,9 +2,6 @@
 
 #include <penstock/stages/transform.hpp>
 
-#include <range/v3/range/concepts.hpp>
-#include <range/v3/range/traits.hpp>
-
 #include <type_traits>
 
 namespace penstock {
@@ -22,7 +19,7 @@ consteval auto check_expansion() {
     using type = result_of<Function, In>;
     if constexpr (is_fault<type>) return type_tag<type>{};
     else if constexpr (is_optional<type>) return type_tag<as_element<typename type::value_type>>{};
-    else if constexpr (ranges::input_range<type>) return type_tag<as_element<element_of<type>>>{};
+    else if constexpr (any_range<type>) return type_tag<as_element<element_of<type>>>{};
     else return refuse<expand_needs_a_range<type>>;
 }
 
@@ -43,7 +40,7 @@ struct expand_stage {
             if constexpr (is_optional<std::remove_cvref_t<Many>>) {
                 return many ? next(*many) : flow::more;
             } else {
-                for (ranges::range_value_t<Many> const& each : many)
+                for (value_of<Many> const& each : many)
                     if (next(each) == flow::stop) return flow::stop;
                 return flow::more;
             }

@@ -1,0 +1,55 @@
+"""check.py COMPILER FLAGS_FILE [SOURCE...] checks the compile errors of the sources in this folder.
+
+With -DMISTAKE each must give exactly one error of at most 20 lines, which points into the source
+and has every phrase of its first line. Without, it must compile.
+"""
+
+import os
+import re
+import subprocess
+import sys
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+MOST_LINES = 20
+
+compiler, flags_file, *names = sys.argv[1:]
+sources = [Path(name) for name in names] or sorted(Path(__file__).parent.glob("*.cpp"))
+command = [compiler, "-std=c++20", *filter(None, Path(flags_file).read_text().splitlines())]
+
+
+def compile_source(source, *flags):
+    return subprocess.run(
+        [*command, "-fsyntax-only", *flags, source],
+        capture_output=True,
+        text=True,
+        env={**os.environ, "LC_ALL": "C"},
+    )
+
+
+def faults_of(source, precompiled):
+    # The mistake is compiled as a user's would be, since a precompiled header shortens the output.
+    output = compile_source(source, "-DMISTAKE").stderr
+    twin = compile_source(source, "-include", precompiled)
+    phrases = source.read_text().splitlines()[0].removeprefix("// expect:").split("|")
+    faults = [f"lacks {each.strip()}" for each in phrases if each.strip() not in output]
+    if (errors := len(re.findall(r": (?:fatal )?error: ", output))) != 1:
+        faults.append(f"{errors} errors")
+    if (lines := len(output.splitlines())) > MOST_LINES:
+        faults.append(f"{lines} lines")
+    if not re.search(rf"{source.name}:\d+:\d+: ", output):
+        faults.append("does not point at the user's line")
+    if twin.returncode != 0:
+        faults.append(f"fails without the mistake:\n{twin.stderr}")
+    print(f"{source.name}: {', '.join(faults) or f'{lines} lines'}\n{output if faults else ''}", end="")
+    return faults
+
+
+with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(os.cpu_count()) as pool:
+    header = Path(folder) / "core.hpp"
+    header.write_text("#include <penstock/penstock.hpp>\n")
+    subprocess.run([*command, "-x", "c++-header", header, "-o", f"{header}.gch"], check=True)
+    failed = sum(map(bool, pool.map(lambda source: faults_of(source, header), sources)))
+print(f"{len(sources) - failed} of {len(sources)} compile errors are as they should be")
+sys.exit(failed > 0)
