@@ -23,9 +23,8 @@ public:
     /// Of the latest page, from 1.
     std::size_t number() const { return number_; }
 
-    /// The next response, or none after the last.
-    std::optional<http_reply> next_reply() {
-        if (!has_more_) return std::nullopt;
+    /// The next response, which there must be.
+    http_reply next_reply() {
         if (++number_ > options().max_pages)
             fail(cause::data, "{}: there are more pages than the .max_pages of {}", target_->name, options().max_pages);
         http_reply reply = client_.send({name(), request_.url, client_.method(!request_.body.empty()),
@@ -36,11 +35,12 @@ public:
 
     /// The next page that has content, as the format is to read it.
     std::optional<input> next_input() {
-        while (std::optional<http_reply> reply = next_reply()) {
-            if (reply->head.status == 204 || (options().paging.next && trimmed(reply->head.body).empty())) continue;
+        while (has_more_) {
+            http_reply reply = next_reply();
+            if (reply.head.status == 204 || (options().paging.next && trimmed(reply.head.body).empty())) continue;
             if (!options().parse)
-                return input{name(), std::make_unique<spool_reader>(spooled_bytes::all_of(reply->bytes))};
-            auto parsed = std::make_shared<std::string const>(located([&] { return options().parse(reply->load()); }));
+                return input{name(), std::make_unique<spool_reader>(spooled_bytes::all_of(reply.bytes))};
+            auto parsed = std::make_shared<std::string const>(located([&] { return options().parse(reply.load()); }));
             return input{name(), std::make_unique<memory_reader>(std::move(parsed))};
         }
         return std::nullopt;

@@ -92,7 +92,7 @@ inline http_paging numbered_paging(std::uint64_t first, bool counts_pages, numbe
 
 /// `follow(page, link, request)` makes the request for the value of `field`.
 template <class Follow>
-http_paging linked_paging(std::string field, linked_paging_options options, Follow follow) {
+http_paging linked_paging(std::string field, linked_paging_options options, Follow const& follow) {
     return {[field = std::move(field), options = std::move(options), follow](http_response const& page,
                                                                              http_request& request) {
         if (page.status == 204) return false;
