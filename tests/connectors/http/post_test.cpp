@@ -41,7 +41,8 @@ TEST_CASE("batches that do not fit in memory arrive whole") {
 TEST_CASE("a run that fails posts nothing") {
     play({reply(200)});
     CHECK_THAT(post(ps::batches(1, ps::csv(), at("/")), "n\n1\n2\nx\n", {.morsel_size = 1}), has("in.csv:4"));
-    CHECK_THAT(post(ps::batches(2, ps::csv({.null_tokens = {"4"}}), at("/"))), has("in.csv:5") && has(".null_tokens"));
+    CHECK_THAT(post(ps::batches(2, ps::csv(ps::csv_options{.null_tokens = {"4"}}), at("/"))),
+               has("in.csv:5") && has(".null_tokens"));
     CHECK_THAT(post(ps::batches(0, ps::csv(), at("/"))), has("at least one row"));
     CHECK_THAT(post(ps::batches(2, ps::csv(), at("/", {.method = "PUT"}))), has("replace the one before"));
     CHECK_THAT(post(ps::csv(at("/", {.method = "GET"}))), has("cannot carry rows"));

@@ -1,3 +1,3 @@
-if(TARGET penstock::mail)
-  penstock_tests(mail PARTS mail)
+if(TARGET penstock::mail AND TARGET penstock::xlsx)
+  penstock_tests(mail PARTS mail xlsx)
 endif()

@@ -1,6 +1,7 @@
 #include "support/python_peer.hpp"
 
 #include <penstock/mail.hpp>
+#include <penstock/xlsx.hpp>
 
 namespace test::mailing {
 
@@ -114,6 +115,14 @@ TEST_CASE("one message holds several formats, files and both bodies, and no blin
                    write_notes(ps::attachments(ps::csv(report.attachment("r")), ps::tsv(report.attachment("r"))));
                }),
                has("two outputs"));
+}
+
+TEST_CASE("the same rows arrive as a workbook and as CSV") {
+    ps::mail const report(through({"starttls"}));
+    write_notes(ps::attachments(ps::xlsx(report.attachment("Übersicht.xlsx")), ps::csv(report.attachment("r.csv"))),
+                "text\n=6*7\nZoë\n");
+    CHECK(office().ask({"cells", "Übersicht.xlsx"}) == "s:text s:=6*7 s:Zoë");
+    CHECK(office().ask({"last"}).ends_with("[text/csv r.csv]\ntext\n'=6*7\nZoë\n"));
 }
 
 TEST_CASE("any subject and file name stays text") {

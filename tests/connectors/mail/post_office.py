@@ -1,8 +1,10 @@
 """Runs SMTP servers for mail_test.cpp, and says what Python's parser finds in each message."""
 
 import contextlib
+import io
 from pathlib import Path
 
+import openpyxl
 from python_peer import serve
 from smtp_server import Delivery, SmtpServer
 
@@ -48,6 +50,10 @@ class PostOffice(contextlib.ExitStack):
 
     def last(self):
         return describe(self.server.deliveries[-1])
+
+    def cells(self, name):
+        workbook = openpyxl.load_workbook(io.BytesIO(self.server.deliveries[-1].attachments[name]))
+        return " ".join(f"{cell.data_type}:{cell.value}" for row in workbook.active for cell in row)
 
     def read(self, path):
         return describe(Delivery(Path(path).read_bytes()))

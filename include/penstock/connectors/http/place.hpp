@@ -31,9 +31,7 @@ public:
     }
 
     /// Makes the first request now, outside any run, such as to get a token.
-    http_response fetch() const {
-        return std::move(detail::http_pages(endpoint_, {}).next_reply().load());
-    }
+    http_response fetch() const { return std::move(detail::http_pages(endpoint_, {}).next_reply().load()); }
 
     std::shared_ptr<detail::http_endpoint const> const& endpoint() const { return endpoint_; }
 
