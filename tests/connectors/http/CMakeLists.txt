@@ -1,3 +1,3 @@
-if(TARGET penstock::http)
-  penstock_tests(http PARTS http)
+if(TARGET penstock::http AND TARGET penstock::json)
+  penstock_tests(http PARTS http json)
 endif()

@@ -32,7 +32,7 @@ TEST_CASE("paging by the fields of a response ends where it should, or says why 
              {ps::by_offset(1, {.records = "r", .total = "of"}),
               {R"({"r":[1,2],"of":3})", R"({"r":[3],"of":3})"},
               "?offset=1?offset=3"},
-             {ps::by_offset(0, {.records = "r"}), {R"({"r":[[1,2]]})", R"({"r":null})"}, "?offset=0?offset=1"},
+             {ps::by_offset(0, {.records = "r"}), {R"({"r":[[1,2]]})", R"({"r":[]})"}, "?offset=0?offset=1"},
              {ps::by_offset(0), {"[1]", ""}, "?offset=0?offset=1"},
              {ps::by_cursor("m.next"),
               {R"({"m":{"next":"a+b="}})", R"({"m":{"next":7}})", R"({"m":{}})"},

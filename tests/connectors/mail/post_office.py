@@ -13,7 +13,9 @@ def describe(delivery):
     message = delivery.message
     lines = delivery.data.split(b"\r\n")
     assert delivery.data.isascii() and lines[-1] == b""
-    assert all(len(line) <= 78 and b"\n" not in line and b"\r" not in line for line in lines)
+    assert not any(b"\n" in line or b"\r" in line for line in lines)
+    # A media type cannot be folded, and a workbook's is one past the 78 that RFC 5322 advises.
+    assert all(len(line) <= 78 or line.endswith(b".spreadsheetml.sheet") for line in lines)
     assert message["Date"].datetime.tzinfo and message["Message-ID"]
     text = ""
     for name, value in message.items():

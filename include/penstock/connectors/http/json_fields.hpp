@@ -35,10 +35,9 @@ public:
         return std::string(checked(document.get_string()));
     }
 
-    /// The size of an array, or 0 for null; none for anything else.
+    /// The size of an array; none for anything else, also null, which some servers send with an error.
     std::optional<std::size_t> count(std::string_view path) {
         std::optional<std::string_view> const value = find(path);
-        if (value == "null") return 0;
         if (!value || !value->starts_with('[')) return std::nullopt;
         auto document = open(*value);
         return checked(document.count_elements());
