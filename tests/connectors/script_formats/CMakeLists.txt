@@ -1,0 +1,3 @@
+if(TARGET penstock::json AND TARGET penstock::xlsx)
+  penstock_tests(script_formats PARTS json xlsx)
+endif()
