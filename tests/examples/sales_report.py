@@ -15,8 +15,8 @@ import pandas as pd
 
 ROOT = Path(__file__).resolve().parents[2]
 sys.path.insert(0, str(ROOT / "tests" / "support"))
-from database_servers import postgres  # noqa: E402
-from smtp_server import Delivery, SmtpServer  # noqa: E402
+from database_servers import postgres
+from smtp_server import Delivery, SmtpServer
 
 SALES = ROOT / "examples" / "sales"
 PROGRAM = os.path.abspath(sys.argv[1])
@@ -76,7 +76,12 @@ def check_without_servers(out, printed, table):
 def run(folder, *arguments, status=0, **settings):
     usual = {name: value for name, value in os.environ.items() if not name.startswith("SALES_")}
     done = subprocess.run(
-        [PROGRAM, *arguments], cwd=folder, env=usual | settings, capture_output=True, text=True
+        [PROGRAM, *arguments],
+        cwd=folder,
+        env=usual | settings,
+        capture_output=True,
+        text=True,
+        check=False,
     )
     assert done.returncode == status, done.stderr
     return done.stdout + done.stderr
@@ -112,8 +117,8 @@ def csv(folder):
     check_csv(folder, folder / "odd.csv")
 
     (folder / "none.csv").write_text(lines[0])
-    run(folder, "none.csv", "out")
-    assert (folder / "out" / "report.csv").read_text() == "Account Name\n"
+    assert "no rows" in run(folder, "none.csv", "out", status=1)
+    check_files(folder / "out", expected(read_csv(folder / "odd.csv"))[0])
 
 
 def corpus(folder):
