@@ -1,0 +1,8 @@
+if(TARGET convert AND TARGET infer_schema)
+  foreach(case convert infer_schema corpus)
+    penstock_script_test(example_tables_${case} tables.py $<TARGET_FILE:convert> $<TARGET_FILE:infer_schema> ${case})
+  endforeach()
+endif()
+if(TARGET penstock::json AND TARGET penstock::xml AND TARGET penstock::compress)
+  penstock_tests(files PARTS compress json xml)
+endif()
