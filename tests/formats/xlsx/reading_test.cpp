@@ -67,6 +67,8 @@ TEST_CASE("xlsx: text columns") {
          {typed("b", "0"), "FALSE"},
          {styled(1, "45000"), "2023-03-15"},
          {"NA", "NA"},
+         {" a b\t", "a b"},
+         {typed("str", "&#32;a"), "\" a\""},
          {"None", "None"},
          {"null", "null"},
          {typed("str", "00420"), "00420"},
@@ -75,6 +77,7 @@ TEST_CASE("xlsx: text columns") {
          {typed("str", "a<!-- <row> -->b<![CDATA[</row><row>&]]>"), "ab</row><row>&"},
          {R"(<c t = 'inlineStr'> <is><r><rPr><b/></rPr><t>a</t></r><r><t>b</t></r><rPh><t>c</t></rPh></is> </c>)",
           "ab"}});
+    check_cells<one<string>>({{" a", "\" a\""}}, {.trim = false});
 }
 
 TEST_CASE("xlsx: numbers are exact, and a decimal mark is only about text") {
@@ -121,6 +124,7 @@ TEST_CASE("xlsx: the table is found under titles, and blank rows are counted") {
     }
     CHECK(read<pair>(held(book_of("title;a|c"))) == R"(b.xlsx[S]:2: there is no column "b"; found "a", "c")");
     CHECK(read<pair>(held(book_of(""))) == "b.xlsx[S]: the sheet is empty, so it has no header");
+    CHECK(read<pair>(held(book_of("a|b;x|1;total|1;;signed;||")), {.footer_rows = 2}) == "a,b\nx,1\n");
     CHECK(read<pair>(held(book_of("a|b"))) == "a,b\n");
     CHECK(read<pair>(held(book_of("x|1;y|2")), {.header = false}) == "a,b\nx,1\ny,2\n");
 }
@@ -129,6 +133,7 @@ TEST_CASE("xlsx: untyped tables") {
     for (auto const& [sketch, expected] : vector<std::pair<string, string>>{
              {"a|b|c;1|2|3", "a,b,c\n1,2,3\n"}, // The dimension tag says that there is one cell.
              {"Title;;|a|b;|1|2;||;|3", "a,b\n1,2\n3,\n"},
+             {"Report;Made|today;;a|b|c|d;1|2|3|4", "a,b,c,d\n1,2,3,4\n"},
              {"Title;a|b;1|2", "a,b\n1,2\n"},
              {"|n;x|1;y|2", "column 1,n\nx,1\ny,2\n"},
              {"a;1;2;3|note;4", "a,column 2\n1,\n2,\n3,note\n4,\n"},

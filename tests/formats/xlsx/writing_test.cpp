@@ -84,7 +84,7 @@ TEST_CASE("xlsx: every cell type comes back exactly") {
 TEST_CASE("xlsx: openpyxl sees real numbers and dates, and text for what Excel would change") {
     string const book = written(
         from_csv<everything>(names + "false,1000000000000000,18446744073709551615,inf,,10000000000000.01,1900-02-28,"
-                                     "2024-01-31 10:00:00.000001,,<r>&</r>,,,\n"
+                                     "2024-01-31 10:00:00.000001,,\" <r>&</r>\",,,\n"
                                      "true,-999999999999999,7,0.30000000000000004,0.1,1234.50,1900-03-01,2024-01-31 "
                                      "23:59:59,2024-01-31T10:00:00Z,=6*7,AAE=,[1],\"{\"\"x\"\":\"\"é\"\"}\"\n"),
         {.number_formats = {{"single", "0.0%"}}, .sheet = "Q1 & more"});
@@ -92,7 +92,7 @@ TEST_CASE("xlsx: openpyxl sees real numbers and dates, and text for what Excel w
           "Q1 & more: bold=True A2 A1:M3 []\n"
           "s:flag|s:whole|s:natural|s:real|s:single|s:money|s:day|s:time|s:moment|s:text|s:data|s:list|s:nested\n"
           "b:False|s:1000000000000000|s:18446744073709551615|s:inf||s:10000000000000.01|s:1900-02-28|s:2024-01-31 "
-          "10:00:00.000001||s:<r>&</r>|||\n"
+          "10:00:00.000001||s: <r>&</r>|||\n"
           "b:True|n:-999999999999999|n:7|n:0.30000000000000004|n:0.1|n:1234.5|d:1900-03-01 00:00:00|d:2024-01-31 "
           "23:59:59|"
           "s:2024-01-31T10:00:00Z|s:=6*7|s:AAE=|s:[1]|s:{\"x\":\"é\"}\n"
@@ -120,6 +120,7 @@ TEST_CASE("xlsx: a sheet for each value") {
           "k,n,s\nÉ,1,É\nÉ,4,É\na/b,2,a-b\né,3,é (2)\n,5,(blank)\nhistory,6,history-\n"
           "'0123456789012345678901234567890,7,-012345678901234567890123456789\na?b,8,a-b (2)\n");
     CHECK(read<ps::untyped>(held(book), {.sheet = 1}) == "k,n\na/b,2\n");
+    CHECK(read<everything>(held(book)).ends_with("\"a-b (2)\" with .sheet"));
     CHECK(read<ps::untyped>(held(book), {.sheets = {"A-B", 0}}) == "k,n\na/b,2\nÉ,1\nÉ,4\n");
     CHECK(read<ps::untyped>(held(book), {.sheet = "x"})
               .starts_with("b.xlsx: there is no sheet \"x\"; found \"É\", \"a-b\""));

@@ -10,6 +10,8 @@
 
 namespace penstock::detail::excel {
 
+inline constexpr std::size_t usual_block_size = std::size_t{128} << 10;
+
 /// Cuts the children of one element, such as the rows of a sheet, into blocks of whole ones.
 class element_cutter {
 public:

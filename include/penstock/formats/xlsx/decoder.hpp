@@ -65,7 +65,7 @@ private:
         std::uint32_t next = std::max(block_.number_before + 1, range_.top);
         for (raw_row const& row : block_.parsed.rows) {
             bool const is_record =
-                row.number >= layout_.first_data_row && row.number <= range_.bottom && !is_blank(row);
+                row.number >= layout_.first_data_row && row.number <= layout_.last_data_row && !is_blank(row);
             for (; next <= std::min(row.number - (is_record ? 1 : 0), range_.bottom); ++next)
                 if (next >= layout_.first_data_row || next + layout_.header_rows < layout_.first_data_row)
                     piece_.skip_row(static_cast<std::uint32_t>(block_.records.size()));
@@ -75,9 +75,8 @@ private:
     }
 
     bool is_blank(raw_row const& row) const {
-        auto const cells = block_.parsed.cells_of(row);
-        if (cells.empty()) return !(all_optional_ && row.has_null);
-        return !takes_empty_text_ && std::ranges::none_of(cells, &raw_cell::is_filled);
+        if (row.count == 0) return !(all_optional_ && row.has_null);
+        return !takes_empty_text_ && !block_.parsed.is_filled(row);
     }
 
     void decode_record() {

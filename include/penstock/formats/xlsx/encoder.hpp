@@ -15,7 +15,7 @@
 namespace penstock::detail::excel {
 
 /// The styles that every workbook has. Those of decimals follow, by scale, and then the user's.
-enum class style : std::uint16_t { general, header, group, date, seconds, milliseconds, real, integer };
+enum class style : std::uint16_t { general, header, centred_header, date, seconds, milliseconds, real, integer };
 
 constexpr style decimal_style(std::uint32_t scale) {
     return static_cast<style>(static_cast<std::uint32_t>(style::integer) + scale);
@@ -84,7 +84,7 @@ public:
         bool const has_edges = !text.empty() && (is_space(text.front()) || is_space(text.back()));
         out_.append(has_edges ? " t=\"inlineStr\"><is><t xml:space=\"preserve\">" : " t=\"inlineStr\"><is><t>");
         extent size{text.size(), text.size()};
-        if (is_plain) out_.append(text);
+        if (is_plain && !has_edges) out_.append(text);
         else size = escape(text, column_name);
         if (size.units > max_text_size)
             fail(cause::data, "column {}: the text has {} characters, and a cell of Excel holds {}",
@@ -148,7 +148,8 @@ private:
             if (code == '&') out_.append("&amp;");
             else if (code == '<') out_.append("&lt;");
             else if (code == '>') out_.append("&gt;");
-            else if (code == '\r') out_.append("&#13;");
+            else if (code == '\r' || (is_blank(text[from]) && (from == 0 || at == text.size())))
+                out_.append(fmt::format("&#{};", std::uint32_t{code})); // So that no reader here trims it.
             else if ((code < ' ' && code != '\t' && code != '\n') || code == 0xFFFE || code == 0xFFFF ||
                      (code == '_' && could_be_escape(text.substr(from))))
                 out_.append(fmt::format("_x{:04X}_", std::uint32_t{code}));

@@ -5,6 +5,7 @@
 #include <penstock/formats/xlsx/values.hpp>
 
 #include <algorithm>
+#include <deque>
 #include <memory>
 #include <optional>
 #include <string>
@@ -32,10 +33,38 @@ struct sheet_layout {
     std::uint32_t number_before = 0;    ///< Of the last row that the cutter has passed.
     std::uint32_t header_rows = 0;
     std::uint32_t first_data_row = 1;
+    std::uint32_t last_data_row = max_rows;
 };
 
 inline error damaged_sheet(std::string_view name, std::uint32_t last_row, std::string_view why) {
     return {cause::data, fmt::format("{}:{}: the sheet cannot be read from here on: {}", name, last_row + 1, why)};
+}
+
+/// The number of the last row before the footer. It takes a pass over the sheet.
+inline std::uint32_t row_before_footer(element_cutter input, sheet_layout const& layout, cell_range const& range,
+                                       std::size_t footer_rows) {
+    std::deque<std::uint32_t> footer;
+    std::uint32_t number = 0;
+    raw_rows parsed;
+    try {
+        input.enter("sheetData", "row", [](markup const&) {});
+        arena memory;
+        for (bool last = false; !last; memory.clear()) {
+            std::string_view const text = input.peek(usual_block_size);
+            parsed.parse(text, *layout.tables, range, memory);
+            number = parsed.number_after(number);
+            if (parsed.damage) throw malformed(*parsed.damage);
+            for (raw_row const& row : parsed.rows) {
+                if (range.has_row(row.number) && parsed.is_filled(row)) footer.push_back(row.number);
+                if (footer.size() > footer_rows) footer.pop_front();
+            }
+            last = input.ends_after(text.size());
+            input.skip(text.size());
+        }
+    } catch (malformed const& problem) {
+        throw damaged_sheet(layout.name, number, problem.what());
+    }
+    return footer.empty() ? range.bottom : footer.front() - 1;
 }
 
 /// Works out the layout of one sheet, and leaves its cutter before the first row with a value.
@@ -105,11 +134,11 @@ public:
     }
 
 private:
-    static constexpr std::size_t first_sample_size = std::size_t{128} << 10;
+    static constexpr std::size_t max_note_rows = 20;
     static constexpr std::size_t largest_sample_size = std::size_t{4} << 20;
 
     void sample(element_cutter& input) {
-        for (std::size_t size = first_sample_size;;) {
+        for (std::size_t size = usual_block_size;;) {
             std::string_view const text = input.peek(size);
             memory_.clear();
             parsed_.parse(text, *layout_.tables, range_, memory_);
@@ -117,8 +146,7 @@ private:
             if (parsed_.damage) throw damaged_sheet(layout_.name, last, *parsed_.damage);
             rows_.clear();
             for (raw_row const& row : parsed_.rows)
-                if (range_.has_row(row.number) && std::ranges::any_of(parsed_.cells_of(row), &raw_cell::is_filled))
-                    rows_.push_back(row);
+                if (range_.has_row(row.number) && parsed_.is_filled(row)) rows_.push_back(row);
             if (input.ends_after(text.size()) || last >= range_.bottom) break;
             if (rows_.empty() && (options_.header || last < range_.top)) {
                 input.skip(text.size());
@@ -179,6 +207,13 @@ private:
     /// Without names to look for: the first row that is more than a title of one cell.
     std::size_t guess_header() const {
         std::size_t const count = std::min(rows_.size(), header_search_rows);
+        // Notes of several cells are titles too if a blank row parts them from a header twice as wide.
+        for (std::size_t i = 1, widest = 0; i < std::min(count, max_note_rows); ++i) {
+            widest = std::max(widest, static_cast<std::size_t>(filled(i - 1)));
+            if (widest > 1 && !follows_directly(i) && std::cmp_greater_equal(filled(i), 2 * widest) &&
+                std::ranges::all_of(cells(i), [](raw_cell const& each) { return each.type == stored::text; }))
+                return i;
+        }
         std::size_t titles = 0;
         while (titles < count && filled(titles) == 1) ++titles;
         std::size_t wide = 0;
@@ -212,6 +247,7 @@ private:
                         std::uint32_t header_rows) {
         layout_.columns = columns;
         layout_.header_rows = header_rows;
+        layout_.last_data_row = range_.bottom;
         layout_.first_data_row = header_rows == 0 ? range_.top : rows_[first_data - 1].number + 1;
         std::size_t const width = match.header().size() - constants_.size();
         layout_.targets.assign(left_ + width, nowhere);

@@ -37,9 +37,10 @@ struct xlsx_options {
     std::string date_format{}; ///< For dates in text cells, as are `date_order` and, for numbers, `decimal_mark`.
     penstock::date_order date_order = penstock::date_order::infer;
     char decimal_mark = 0;
-    std::string file_column{}; ///< A declared column that gets each row's file name.
-    bool header = true;        ///< If false, columns go by position.
-    std::string line_column{}; ///< A declared column that gets each row's number in its sheet.
+    std::string file_column{};   ///< A declared column that gets each row's file name.
+    std::size_t footer_rows = 0; ///< Filled rows at the end of each sheet that are not data.
+    bool header = true;          ///< If false, columns go by position.
+    std::string line_column{};   ///< A declared column that gets each row's number in its sheet.
     std::uint64_t max_expanded_size = std::uint64_t{8} << 30;   ///< Of all that is read from one workbook.
     std::uint64_t max_held_size = std::uint64_t{1} << 30;       ///< Of a part kept in memory, such as the strings.
     std::size_t max_record_size = detail::default_record_limit; ///< Of one row's XML.
@@ -52,6 +53,7 @@ struct xlsx_options {
     std::string sheet_for_each{};                               ///< Writes a sheet for each value of this column.
     std::vector<sheet_choice> sheets{};                         ///< Reads these, one after the other.
     std::string timezone{};
+    bool trim = true; ///< Drops spaces and tabs around text, unless Penstock wrote them.
 };
 
 } // namespace penstock

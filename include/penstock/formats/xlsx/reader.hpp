@@ -88,9 +88,21 @@ private:
                 input_.reset();
                 continue;
             }
-            layout_ = std::make_shared<sheet_layout>(untyped_ ? top.settle(labels_) : top.settle(columns_));
+            sheet_layout layout = settle(top);
+            if (options_.footer_rows > 0)
+                layout.last_data_row = row_before_footer({book_->zip(), sheet.path, false, options_.max_record_size},
+                                                         layout, range_, options_.footer_rows);
+            layout_ = std::make_shared<sheet_layout>(std::move(layout));
             has_table_ = true;
             return true;
+        }
+    }
+
+    sheet_layout settle(sheet_top& top) {
+        try {
+            return untyped_ ? top.settle(labels_) : top.settle(columns_);
+        } catch (error const& problem) {
+            throw error(problem.why(), problem.what() + (problem.why() == cause::data ? book_->sheet_hint() : ""));
         }
     }
 

@@ -105,8 +105,9 @@ public:
     }
 
 private:
-    /// Higher levels take several times as long for a fifth less size.
+    /// Higher levels take several times as long for little less size.
     static constexpr zip_uint32_t compression_level = 3;
+    static constexpr double page_width = 90; ///< In characters, of upright paper.
 
     [[noreturn]] void refuse(std::string_view why) const {
         fail(cause::outside, "{}: cannot build the workbook in {}: {}", name_, folder_.path(), why);
@@ -145,16 +146,20 @@ private:
         format_set_bg_color(format, 0xDDE6F0);
         format_set_border(format, LXW_BORDER_THIN);
         format_set_border_color(format, 0xA6B4C4);
-        if (which == style::group) format_set_align(format, LXW_ALIGN_CENTER);
+        if (which == style::centred_header) format_set_align(format, LXW_ALIGN_CENTER);
     }
 
     void lay_out(lxw_worksheet* page, spooled_sheet const& sheet) const {
         table_look const& look = *sheet.look;
         auto const column = [](std::size_t i) { return static_cast<lxw_col_t>(i); };
+        double total = 0;
         for (std::size_t i = 0; i < look.widths.size(); ++i) {
             double const width = static_cast<double>(std::clamp<std::size_t>(look.widths[i] + 2, 8, 60));
             check(worksheet_set_column(page, column(i), column(i), width, nullptr));
+            total += width;
         }
+        if (total > page_width) worksheet_set_landscape(page);
+        if (total < 2.5 * page_width) worksheet_fit_to_pages(page, 1, 0);
         if (look.header_rows == 0 || look.widths.empty()) return;
         for (auto const& [first, last] : look.groups)
             if (first != last) check(worksheet_merge_range(page, 0, column(first), 0, column(last), "", nullptr));
@@ -173,10 +178,14 @@ private:
             buffer<char> empty;
             archive::part(frame, part, true).read_rest(empty);
             auto source = add_feed(feeds, empty.text(), *sheet).source();
-            auto const index = static_cast<zip_uint64_t>(zip_name_locate(zip.get(), part.c_str(), 0));
-            if (zip_file_replace(zip.get(), index, source.get(), 0) != 0) refuse(zip_strerror(zip.get()));
+            // libzip ignores the level for an entry that is replaced.
+            if (zip_delete(zip.get(), static_cast<zip_uint64_t>(zip_name_locate(zip.get(), part.c_str(), 0))) != 0)
+                refuse(zip_strerror(zip.get()));
+            zip_int64_t const index = zip_file_add(zip.get(), part.c_str(), source.get(), 0);
+            if (index < 0) refuse(zip_strerror(zip.get()));
             [[maybe_unused]] auto* const owned_by_zip = source.release();
-            if (zip_set_file_compression(zip.get(), index, ZIP_CM_DEFLATE, compression_level) != 0)
+            if (zip_set_file_compression(zip.get(), static_cast<zip_uint64_t>(index), ZIP_CM_DEFLATE,
+                                         compression_level) != 0)
                 refuse(zip_strerror(zip.get()));
         }
         if (zip_close(zip.get()) != 0) {

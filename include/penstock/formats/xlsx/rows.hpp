@@ -45,6 +45,8 @@ public:
 
     std::span<raw_cell const> cells_of(raw_row const& row) const { return {cells_.data() + row.first, row.count}; }
 
+    bool is_filled(raw_row const& row) const { return std::ranges::any_of(cells_of(row), &raw_cell::is_filled); }
+
     /// `text` is padded. The cells point into it, `tables` and `memory`.
     void parse(std::string_view text, shared_tables const& tables, cell_range const& range, arena& memory) {
         rows.clear();
@@ -137,7 +139,7 @@ private:
             } else {
                 return;
             }
-            add(column, type, style, text);
+            add(column, type, style, text, false);
             rest = after;
         }
     }
@@ -148,6 +150,7 @@ private:
             refuse("there is no cell {}", *name);
         auto const style = tag.attribute("s");
         std::string_view const type = tag.attribute("t").value_or("n");
+        std::string_view content = tag.rest();
         bool has_formula = false;
         bool has_value = false;
         scratch_.clear();
@@ -171,14 +174,24 @@ private:
         else if (type == "d") found = stored::iso_date;
         else if (type == "e") found = stored::error;
         else if (!is_text) refuse("there is no cell type {}", type);
-        add(place.letters != 0 ? place.letters - 1 : next_column_, found, style ? to_count(*style) : no_style, text);
+        // A space that is written as a reference is meant, as one in quotes is in CSV.
+        content.remove_suffix(tag.rest().size());
+        bool const is_exact = content.find("&#32;") != nowhere || content.find("&#9;") != nowhere;
+        add(place.letters != 0 ? place.letters - 1 : next_column_, found, style ? to_count(*style) : no_style, text,
+            is_exact);
     }
 
-    [[gnu::always_inline]] void add(std::uint32_t column, stored type, std::uint32_t style, std::string_view text) {
+    [[gnu::always_inline]] void add(std::uint32_t column, stored type, std::uint32_t style, std::string_view text,
+                                    bool is_exact) {
         if (column < next_column_ || column >= max_columns) [[unlikely]]
             throw malformed("a cell is out of order or past the last column");
         next_column_ = column + 1;
         if (!range_->has_column(column)) return;
+        if (type == stored::text && tables_->trim && !is_exact && !text.empty()) {
+            while (!text.empty() && is_blank(text.front())) text.remove_prefix(1);
+            if (text.empty()) return;
+            while (is_blank(text.back())) text.remove_suffix(1);
+        }
         if (type == stored::nothing) row_.has_null = row_.has_null || style == no_style;
         else
             cells_.push_back({text.data(), static_cast<std::uint32_t>(text.size()), static_cast<std::uint16_t>(column),

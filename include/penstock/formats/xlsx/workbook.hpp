@@ -51,6 +51,7 @@ struct shared_tables {
     buffer<std::uint32_t> starts; ///< Of each string, and then the end of the last.
     std::vector<shown_as> styles;
     bool from_1904 = false;
+    bool trim = true;
 
     std::string_view string(std::uint32_t index) const {
         if (std::size_t{index} + 1 >= starts.size()) refuse("there is no shared string {}", std::to_string(index));
@@ -82,6 +83,9 @@ public:
             sheets_.push_back({tag.text_of("name"), has_cells ? link->second.path : "", is_visible});
         });
         chosen_ = choose(options);
+        tables_->trim = options.trim;
+        if (sheets_.size() > 1 && !options.all_sheets && !options.sheet.is_given() && options.sheets.empty())
+            sheet_hint_ = "; choose among the sheets " + sheet_names() + " with .sheet";
         if (std::string const styles = target_of(links, "styles"); !styles.empty()) read_styles(styles);
         if (std::string const strings = target_of(links, "sharedStrings"); !strings.empty())
             read_strings(strings, options.max_record_size);
@@ -92,6 +96,8 @@ public:
     std::shared_ptr<shared_tables const> tables() const { return tables_; }
     /// The sheets that the options ask for.
     std::vector<sheet_entry> const& chosen() const { return chosen_; }
+    /// What to add to a message about a header, if the sheet was taken by default and there are others.
+    std::string const& sheet_hint() const { return sheet_hint_; }
 
 private:
     struct link {
@@ -161,7 +167,7 @@ private:
         try {
             cutter.enter("sst", "si", [](markup const&) {});
             for (bool last = false; !last;) {
-                std::string_view const text = cutter.peek(std::size_t{128} << 10);
+                std::string_view const text = cutter.peek(usual_block_size);
                 add_strings(text);
                 last = cutter.ends_after(text.size());
                 cutter.skip(text.size());
@@ -220,6 +226,7 @@ private:
     std::shared_ptr<shared_tables> tables_ = std::make_shared<shared_tables>();
     std::vector<sheet_entry> sheets_;
     std::vector<sheet_entry> chosen_;
+    std::string sheet_hint_;
 };
 
 } // namespace penstock::detail::excel

@@ -18,8 +18,10 @@ class sheet_writer final : public writer {
 public:
     sheet_writer(place const& where, xlsx_options options, write_context const& run) : options_(std::move(options)) {
         std::string const& name = options_.sheet.name;
-        if (options_.sheet.index || options_.all_sheets || !options_.sheets.empty() || !options_.range.empty())
-            fail(cause::usage, "{}: a sheet is written whole and by name, not by position, .sheets or .range",
+        if (options_.sheet.index || options_.all_sheets || !options_.sheets.empty() || !options_.range.empty() ||
+            options_.footer_rows > 0)
+            fail(cause::usage,
+                 "{}: a sheet is written whole and by name, not by position, .sheets, .range or .footer_rows",
                  where.name());
         if (!name.empty() && !options_.sheet_for_each.empty())
             fail(cause::usage, "{}: set either .sheet or .sheet_for_each", where.name());
@@ -122,16 +124,17 @@ private:
         for (std::size_t i = 0; i < columns_->size(); ++i) {
             column const& each = (*columns_)[i];
             std::string_view const group = group_of(i);
-            look_->widths[i] =
-                cell_encoder(lower).add_text(group.empty() ? each.name : each.levels[1], each.name, style::header) +
-                filter_button;
+            bool const is_left = each.type >= kind::instant; // Numbers and dates stand to the right.
+            look_->widths[i] = cell_encoder(lower).add_text(group.empty() ? each.name : each.levels[1], each.name,
+                                                            is_left ? style::header : style::centred_header) +
+                               filter_button;
             if (!group.empty() && i > 0 && group == group_of(i - 1)) {
                 look_->groups.back().second = i;
-                upper.append(fmt::format("<c s=\"{}\"/>", static_cast<int>(style::group)));
+                upper.append(fmt::format("<c s=\"{}\"/>", static_cast<int>(style::centred_header)));
                 continue;
             }
             // Empty text ends the group before it, for a reader.
-            std::size_t const width = cell_encoder(upper).add_text(group, each.name, style::group);
+            std::size_t const width = cell_encoder(upper).add_text(group, each.name, style::centred_header);
             if (!group.empty()) look_->groups.emplace_back(i, i);
             if (i + 1 == columns_->size() || group != group_of(i + 1))
                 look_->widths[i] = std::max(look_->widths[i], width);
