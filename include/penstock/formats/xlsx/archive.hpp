@@ -170,7 +170,8 @@ private:
         std::uint64_t size = 0;
         for (buffer<char> block; bytes->read_into(block, std::size_t{256} << 10) > 0; block.clear()) {
             copy.write(block.text());
-            if ((size += block.size()) > max_expanded_)
+            size += block.size();
+            if (size > max_expanded_)
                 fail(cause::data, "{}: the input goes past the .max_expanded_size of {}", name_, max_expanded_);
         }
         return std::move(copy).reader();

@@ -15,6 +15,7 @@
 namespace penstock::detail::excel {
 
 /// The styles that every workbook has. Those of decimals follow, by scale, and then the user's.
+// NOLINTNEXTLINE(performance-enum-size): most values have no name.
 enum class style : std::uint16_t { general, header, centred_header, date, seconds, milliseconds, real, integer };
 
 constexpr style decimal_style(std::uint32_t scale) {

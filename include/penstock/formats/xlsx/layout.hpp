@@ -151,8 +151,10 @@ private:
             if (rows_.empty() && (options_.header || last < range_.top)) {
                 input.skip(text.size());
                 layout_.number_before = last;
-            } else if (rows_.size() >= header_search_rows + evidence_rows || (size *= 2) > largest_sample_size) {
+            } else if (rows_.size() >= header_search_rows + evidence_rows || size >= largest_sample_size) {
                 break;
+            } else {
+                size *= 2;
             }
         }
         left_ = range_.has_left || is_empty() ? range_.left : leftmost(0);

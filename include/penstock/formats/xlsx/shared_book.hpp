@@ -23,7 +23,8 @@ inline std::string allowed_sheet_name(std::string_view wanted, std::string_view 
     for (std::size_t at = 0; at < wanted.size();) {
         std::size_t const from = at;
         char32_t const code = next_character(wanted, at);
-        if ((units += code > 0xFFFF ? 2 : 1) > 31) break;
+        units += code > 0xFFFF ? 2 : 1;
+        if (units > 31) break;
         bool const is_barred = code < ' ' || code == 0xFFFE || code == 0xFFFF || code == not_a_character ||
                                std::string_view("[]:*?/\\").find(wanted[from]) != nowhere ||
                                escaped_character(wanted.substr(from)) >= 0;
