@@ -22,7 +22,8 @@ struct xlsx_format {
 } // namespace detail
 
 /// Sheets of an Excel workbook, to read or write. Sinks of one run with the same place share one workbook.
-inline format_at<detail::xlsx_format> xlsx(place where, xlsx_options options = {}) {
+template <class = void> // As a template it loses where g++ 12 would take {.sheet = "Q1"} for a list of paths too.
+format_at<detail::xlsx_format> xlsx(place where, xlsx_options options = {}) {
     return {std::move(where), std::move(options)};
 }
 inline format_alone<detail::xlsx_format> xlsx(xlsx_options options = {}) { return {std::move(options)}; }

@@ -277,6 +277,7 @@ TEST_CASE("xlsx: globs, pipes and the stage") {
     here.put("2.XLSX", book_of("b|a;2|y"));
     CHECK(read<pair>(here / "*.XLSX") == "a,b\nx,1\ny,2\n");
     CHECK(read<ps::untyped>(here / "*.XLSX") == "a,b\nx,1\ny,2\n");
+    CHECK(ps::xlsx({"1.xlsx", "2.xlsx"}).describe() == "xlsx(1.xlsx, 2.xlsx)");
     CHECK(to_csv(vector<string>{here / "2.XLSX"} | ps::extract<pair>(ps::xlsx())) == "a,b\ny,2\n");
     REQUIRE(::mkfifo((here / "pipe").c_str(), 0600) == 0);
     std::jthread const feeder([&] { here.put("pipe", contents(here / "1.XLSX")); });
