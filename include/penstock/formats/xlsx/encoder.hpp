@@ -10,8 +10,7 @@
 #include <string_view>
 #include <vector>
 
-// Cells as a sheet's XML. libxlsxwriter's own cell calls are not used: they round doubles to 16 digits, take text
-// in <r> tags for markup and do not notice a full disk.
+// Cells as a sheet's XML. libxlsxwriter's own cell calls are not used: they round doubles to 16 digits.
 namespace penstock::detail::excel {
 
 /// The styles that every workbook has. Those of decimals follow, by scale, and then the user's.
