@@ -13,6 +13,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 MOST_LINES = 20
+JOBS = int(os.environ.get("PENSTOCK_JOBS", os.cpu_count()))
 
 compiler, flags_file, *names = sys.argv[1:]
 sources = [Path(name) for name in names] or sorted(Path(__file__).parent.glob("*.cpp"))
@@ -46,7 +47,7 @@ def faults_of(source, precompiled):
     return faults
 
 
-with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(os.cpu_count()) as pool:
+with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(JOBS) as pool:
     header = Path(folder) / "core.hpp"
     header.write_text("#include <penstock/penstock.hpp>\n")
     subprocess.run([*command, "-x", "c++-header", header, "-o", f"{header}.gch"], check=True)

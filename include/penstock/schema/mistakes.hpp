@@ -11,8 +11,9 @@ struct did_you_mean {};
 
 template <label Name, class Nearest>
 struct no_such_column {
-    static_assert(never<Nearest>, "the rows have no column of this name here: check the spelling, and that no earlier "
-                                  "stage dropped or renamed it");
+    static_assert(never<no_such_column>,
+                  "the rows have no column of this name here: check the spelling, and that no earlier "
+                  "stage dropped or renamed it");
 };
 
 template <label Name>

@@ -70,18 +70,24 @@ struct row {
     [[gnu::always_inline]] constexpr row(typename Fields::type... values)
         : cells(static_cast<typename Fields::type&&>(values)...) {}
 
-    // After a misspelling these still return the nearest cell, so that no second error follows.
     template <label Name>
-    constexpr typename detail::nearest_field<row, Name>::type& operator[](column_tag<Name>) {
-        if constexpr (!detail::row_has<row, Name>)
-            no_such_column<Name, did_you_mean<detail::nearest_field<row, Name>::name>>{};
+        requires detail::row_has<row, Name>
+    constexpr auto& operator[](column_tag<Name>) {
         return boost::hana::at_c<detail::position_in<row, Name>>(cells);
     }
     template <label Name>
-    constexpr typename detail::nearest_field<row, Name>::type const& operator[](column_tag<Name>) const {
-        if constexpr (!detail::row_has<row, Name>)
-            no_such_column<Name, did_you_mean<detail::nearest_field<row, Name>::name>>{};
+        requires detail::row_has<row, Name>
+    constexpr auto const& operator[](column_tag<Name>) const {
         return boost::hana::at_c<detail::position_in<row, Name>>(cells);
+    }
+
+    // A misspelling gets the nearest cell's type, so that no second error follows. As this is neither constexpr
+    // nor `auto`, it is compiled last, away from the checks that led here.
+    template <label Name>
+        requires(!detail::row_has<row, Name>)
+    typename detail::nearest_field<row, Name>::type& operator[](column_tag<Name>) const {
+        no_such_column<Name, did_you_mean<detail::nearest_field<row, Name>::name>>{};
+        __builtin_unreachable();
     }
 
     friend constexpr bool operator==(row const& a, row const& b) {
