@@ -18,7 +18,8 @@ namespace penstock {
 class participant {
 public:
     /// The order of commits: what is likelier to fail goes first, and what cannot be taken back goes last.
-    enum class rank : std::uint8_t { database, file, delivery };
+    /// A cursor records that the run is done, so it commits only once all else has got through.
+    enum class rank : std::uint8_t { database, file, delivery, cursor };
 
     virtual ~participant() = default;
     /// Names the output in messages; never holds a secret.
@@ -108,6 +109,12 @@ public:
     void deliver(std::string earlier = {}) {
         if (std::string const own = try_to_deliver(); !own.empty()) detail::add_to_list(earlier, own, "; ");
         if (!earlier.empty()) detail::fail(cause::undelivered, "committed but not delivered: {}", earlier);
+        try {
+            for (auto const& output : outputs_)
+                if (output->order() == participant::rank::cursor) output->commit();
+        } catch (std::exception const& problem) {
+            detail::fail(cause::outside, "{}; the rows were written, but their cursor was not moved", problem.what());
+        }
     }
 
 private:
