@@ -51,7 +51,8 @@ struct numbers {
 
     class reader final : public ps::reader {
     public:
-        reader(std::uint64_t count, ps::schema const& columns) : count_(count), columns_(columns.begin(), columns.end()) {}
+        reader(std::uint64_t count, ps::schema const& columns)
+            : count_(count), columns_(columns.begin(), columns.end()) {}
 
         bool claim(ps::morsel& piece) override { return piece.number * step < count_; }
 
@@ -74,7 +75,9 @@ struct numbers {
     };
 
     std::string describe() const { return "numbers"; }
-    std::unique_ptr<ps::reader> open(ps::read_context const& run) const { return std::make_unique<reader>(count, run.columns); }
+    std::unique_ptr<ps::reader> open(ps::read_context const& run) const {
+        return std::make_unique<reader>(count, run.columns);
+    }
 };
 
 /// A sink: one "name: value" line for each cell.
@@ -100,7 +103,8 @@ struct listing {
 int main() try {
     auto const report = ps::extract<ps::row<field<"n", std::int64_t>>>(numbers{4096}) | every{3} |
                         ps::derive<"parity">(ps::if_else(ps::col<"n"> % 2 == 0, parity::even, parity::odd)) |
-                        ps::group_by(ps::by<"parity">, ps::count, ps::aggregate<"n">(any_bits{})) | ps::write(listing{});
+                        ps::group_by(ps::by<"parity">, ps::count, ps::aggregate<"n">(any_bits{})) |
+                        ps::write(listing{});
     report.run();
 } catch (std::exception const& problem) {
     fmt::print(stderr, "{}\n", problem.what());

@@ -100,10 +100,10 @@ int main(int argc, char** argv) try {
     auto const report = totals | pivot;
     if (as_csv(report) != as_csv(valid | pivot)) throw std::runtime_error("pandas and the native pivot disagree");
 
-    (report | ps::write(table)).run();
-    (report | ps::write(ps::csv(out / "report.csv"))).run();
-    (report | ps::write(ps::xlsx(out / "report.xlsx", {.sheet = "Sales"}))).run();
-    (report | ps::write(ps::xlsx(mail.attachment("report.xlsx"), {.sheet = "Sales"}))).run();
+    auto const outputs =
+        ps::write(table, ps::csv(out / "report.csv"), ps::xlsx(out / "report.xlsx", {.sheet = "Sales"}),
+                  ps::xlsx(mail.attachment("report.xlsx"), {.sheet = "Sales"}));
+    (report | outputs).run();
 
     (report | ps::print()).run();
     fmt::print("\n{}\n\npandas and the native pivot agree.\n", run.summary());

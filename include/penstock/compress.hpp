@@ -2,6 +2,8 @@
 
 // Including this header anywhere in a program lets every place read and write names that end in .gz and .zst.
 
+#include <penstock/penstock.hpp>
+
 #include <penstock/io/codec_streams.hpp>
 #include <penstock/io/compression.hpp>
 #include <penstock/io/gzip.hpp>

@@ -2,10 +2,11 @@
 
 // JSON and JSON Lines. Link penstock::json.
 
+#include <penstock/penstock.hpp>
+
 #include <penstock/formats/format.hpp>
 #include <penstock/formats/json/reader.hpp>
 #include <penstock/formats/json/writer.hpp>
-#include <penstock/penstock.hpp>
 
 #include <string_view>
 #include <utility>

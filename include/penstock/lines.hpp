@@ -1,8 +1,9 @@
 #pragma once
 
+#include <penstock/penstock.hpp>
+
 #include <penstock/formats/format.hpp>
 #include <penstock/formats/lines/reader.hpp>
-#include <penstock/penstock.hpp>
 
 #include <string_view>
 #include <utility>
@@ -19,7 +20,8 @@ struct lines_format {
 } // namespace detail
 
 /// Lines of text to read, each split into columns by the groups of a pattern.
-inline format_at<detail::lines_format> lines(place where, lines_options options = {}) {
+template <class = void>
+format_at<detail::lines_format> lines(place where, lines_options options = {}) {
     return {std::move(where), std::move(options)};
 }
 inline format_alone<detail::lines_format> lines(lines_options options = {}) { return {std::move(options)}; }

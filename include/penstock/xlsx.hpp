@@ -2,6 +2,8 @@
 
 // Excel workbooks. Link penstock::xlsx.
 
+#include <penstock/penstock.hpp>
+
 #include <penstock/formats/format.hpp>
 #include <penstock/formats/xlsx/reader.hpp>
 #include <penstock/formats/xlsx/writer.hpp>
@@ -22,7 +24,7 @@ struct xlsx_format {
 } // namespace detail
 
 /// Sheets of an Excel workbook, to read or write. Sinks of one run with the same place share one workbook.
-template <class = void> // As a template it loses where g++ 12 would take {.sheet = "Q1"} for a list of paths too.
+template <class = void>
 format_at<detail::xlsx_format> xlsx(place where, xlsx_options options = {}) {
     return {std::move(where), std::move(options)};
 }

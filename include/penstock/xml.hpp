@@ -1,9 +1,10 @@
 #pragma once
 
+#include <penstock/penstock.hpp>
+
 #include <penstock/formats/format.hpp>
 #include <penstock/formats/xml/reader.hpp>
 #include <penstock/formats/xml/writer.hpp>
-#include <penstock/penstock.hpp>
 
 #include <string_view>
 #include <utility>
@@ -21,7 +22,8 @@ struct xml_format {
 } // namespace detail
 
 /// An XML document with an element for each row, to read or write.
-inline format_at<detail::xml_format> xml(place where, xml_options options = {}) {
+template <class = void>
+format_at<detail::xml_format> xml(place where, xml_options options = {}) {
     return {std::move(where), std::move(options)};
 }
 inline format_alone<detail::xml_format> xml(xml_options options = {}) { return {std::move(options)}; }

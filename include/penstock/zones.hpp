@@ -2,6 +2,8 @@
 
 // Including this header anywhere in a program lets `penstock::zone` and `.timezone` take IANA names.
 
+#include <penstock/penstock.hpp>
+
 #include <penstock/value/zone.hpp>
 
 #include <date/tz.h>

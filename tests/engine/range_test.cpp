@@ -43,6 +43,24 @@ TEST_CASE("rows have a summary, and keep their rejects if they are left early") 
     CHECK(rows.summary().bad == 1);
 }
 
+TEST_CASE("a range adaptor cannot cut a check of the whole table short") {
+    auto const first_of = [](int count) {
+        return from_csv<number>("w\n1\n2\n") | ps::expect(ps::count == count) | ranges::views::take(1) |
+               ranges::to_vector;
+    };
+    CHECK(first_of(2) == vector{number{1}});
+    CHECK(error_of([&] { return first_of(9); }) == "expected count == 9, but it is 2");
+}
+
+TEST_CASE("arrays, member pointers and the post-increment") {
+    std::pair<int, int> const pairs[] = {{1, 2}, {3, 4}};
+    auto const halves =
+        pairs | ps::transform(&std::pair<int, int>::second) | ps::transform([](double x) { return x / 2; });
+    auto next = halves.begin();
+    CHECK(*next++ == 1);
+    CHECK(*next == 2);
+}
+
 TEST_CASE("a one-pass source loses no row") {
     std::istringstream numbers("5 6");
     string out;

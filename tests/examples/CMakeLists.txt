@@ -1,5 +1,7 @@
 if(PENSTOCK_EXAMPLES)
   penstock_script_test(example_colors prints.py $<TARGET_FILE:colors> "Color,blue,green,red" "darkorchid,204,50,153")
+  penstock_script_test(example_extending prints.py $<TARGET_FILE:extending>
+    "parity: even" "count: 683" "n: 4094" "parity: odd" "count: 683" "n: 4095")
   penstock_script_test(example_typed_steps prints.py $<TARGET_FILE:typed_steps>
     "called: 1" "piped: 7" "piped: 42" "piped: -3")
 endif()

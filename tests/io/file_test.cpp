@@ -77,6 +77,17 @@ TEST_CASE("a replaced file keeps its permissions and links, and may be the input
     CHECK_THAT(error_of([&] { return copy(dir / "real", "/dev/full"); }), has("No space left"));
 }
 
+TEST_CASE("several sinks commit together") {
+    folder const dir;
+    auto const both = [&](string const& second) {
+        return (from_csv<number>("n\n1\n") | ps::write(ps::csv(dir / "a"), ps::csv(second))).run();
+    };
+    CHECK_THAT(error_of([&] { return both("/dev/full"); }), has("No space left"));
+    CHECK(dir.listing().empty());
+    both(dir / "b");
+    CHECK(contents(dir / "a") + contents(dir / "b") == "n\n1\nn\n1\n");
+}
+
 TEST_CASE("a file that changes while it is read stops the run") {
     folder const dir;
     for (std::size_t const new_size : {std::size_t{100}, many_numbers().size() + 2}) {

@@ -165,6 +165,7 @@ TEST_CASE("decimal arithmetic is exact and checked") {
     CHECK(money("0.10") + money("0.20") == money("0.3"));
     CHECK(fmt::format("{}", money("1.25") * money("0.07")) == "0.0875");
     CHECK(money(1) / 4 == 0.25);
+    CHECK((money("10.10") == 10.1 && money(11) > 10.5));
     CHECK(ps::round<2>(2.675) == money("2.68"));
     CHECK(ps::round<0>(money("-2.50")).units() == -3);
     CHECK_THAT(error_of([] { return money::from_units(INT64_MAX) + 1; }), has("overflows"));

@@ -62,7 +62,7 @@ public:
             totals_.stages[i].out +=
                 piece.traces.empty() || cut == no_record ? piece.counts[i] : up_to_cut(piece.traces[i]);
         totals_.skipped += up_to_cut(piece.skipped);
-        if (piece.failed() && piece.halt->needs_location)
+        if (piece.halt && piece.halt->needs_location)
             piece.halt->problem = located(piece.halt->problem, shown(locate(piece, cut, tally)));
         std::uint64_t const records = std::min<std::uint64_t>(piece.records, std::uint64_t{cut} + 1);
         tally.records += records;

@@ -6,6 +6,7 @@
 
 #include <boost/hana/at.hpp>
 
+#include <span>
 #include <type_traits>
 #include <utility>
 
@@ -87,7 +88,8 @@ consteval auto check_pipe() {
         return check_chain(type_tag<decltype(as_chain(std::declval<left>()))>{},
                            type_tag<decltype(as_chain(std::declval<Right>()))>{});
     else if constexpr (any_range<Left>)
-        return type_tag<typename outcome_through<element_of<Left>, decltype(as_chain(std::declval<Right>()))>::type>{};
+        return type_tag<
+            typename outcome_through<as_copyable<element_of<Left>>, decltype(as_chain(std::declval<Right>()))>::type>{};
     else return refuse<not_a_stage<left>>;
 }
 
@@ -109,6 +111,8 @@ auto operator|(Left&& left, Right const& right) {
         return detail::join_chains(detail::as_chain(left), detail::as_chain(right));
     } else if constexpr (detail::is_pipeline<front>) {
         return detail::attach_chain(left, detail::as_chain(right));
+    } else if constexpr (std::is_array_v<front>) {
+        return detail::attach_chain(detail::read_range(std::span(left)), detail::as_chain(right));
     } else {
         return detail::attach_chain(detail::read_range(std::forward<Left>(left)), detail::as_chain(right));
     }

@@ -15,8 +15,8 @@ class reject_log {
 public:
     reject_log(std::shared_ptr<tolerance const> terms, transaction& outputs) : terms_(std::move(terms)) {
         write_context const run{outputs, true};
-        if (terms_->rejects) rejects_ = terms_->rejects->open(run);
-        if (terms_->options.originals) originals_ = terms_->options.originals->write(run);
+        if (auto const& sink = terms_->rejects) rejects_ = sink->open(run);
+        if (auto const& where = terms_->options.originals) originals_ = where->write(run);
         if (rejects_) rejects_->begin(schema_of<reject>());
         pending_.rows.reset(reject::width);
     }

@@ -7,6 +7,7 @@
 
 #include <cstddef>
 #include <iterator>
+#include <list>
 #include <memory>
 #include <optional>
 #include <ranges>
@@ -40,6 +41,9 @@ public:
     void advance() {
         if (row() != nullptr) ++index_;
     }
+
+    /// Whether a stage checks the whole table.
+    bool has_final_checks() const { return flow_.must_drain; }
 
     summary counts() const {
         summary made = run_.books.counts();
@@ -105,22 +109,31 @@ public:
 
     /// The row owns its text, and is overwritten by the next.
     T const& operator*() const {
-        if (!state_->loaded) {
-            cell const* const cells = state_->cursor.row();
-            if (cells == nullptr) detail::fail(cause::usage, "the pipeline has no more rows");
-            detail::refill(state_->value, detail::load_element<T>(cells));
-            state_->loaded = true;
-        }
+        if (at_end()) detail::fail(cause::usage, "the pipeline has no more rows");
+        if (!state_->held.empty()) return state_->held.front();
+        if (!state_->loaded) detail::refill(state_->value, detail::load_element<T>(state_->cursor.row()));
+        state_->loaded = true;
         return *state_->value; // NOLINT(bugprone-unchecked-optional-access)
     }
     T const* operator->() const { return std::addressof(**this); }
 
     row_iterator& operator++() {
-        state_->cursor.advance();
+        if (at_end()) return *this;
+        if (state_->held.empty()) state_->cursor.advance();
+        else state_->held.pop_front();
         state_->loaded = false;
         return *this;
     }
-    void operator++(int) { ++*this; }
+
+    /// The result holds a copy of the row, so that `*it++` works.
+    auto operator++(int) {
+        struct previous {
+            T value;
+            T const& operator*() const { return value; }
+        } old{**this};
+        ++*this;
+        return old;
+    }
 
     /// A default-made iterator is the end.
     friend bool operator==(row_iterator const& a, row_iterator const& b) {
@@ -133,6 +146,7 @@ private:
         std::shared_ptr<detail::latest_run> report;
         std::optional<T> value;
         bool loaded = false;
+        std::list<T> held;
 
         state(detail::plan whole, run_options const& options, std::shared_ptr<detail::latest_run> to)
             : cursor(std::move(whole), options), report(std::move(to)) {}
@@ -143,7 +157,17 @@ private:
         }
     };
 
-    bool at_end() const { return !state_ || state_->cursor.row() == nullptr; }
+    // Whoever takes the rows may stop early, so a check of the whole table has to pass before they get the first.
+    bool at_end() const {
+        if (!state_) return true;
+        if (state_->cursor.has_final_checks()) [[unlikely]] {
+            std::list<T> all;
+            for (; state_->cursor.row() != nullptr; state_->cursor.advance())
+                all.push_back(detail::codec<T>::own(detail::load_element<T>(state_->cursor.row())));
+            state_->held.splice(state_->held.end(), all);
+        }
+        return state_->held.empty() && state_->cursor.row() == nullptr;
+    }
 
     std::shared_ptr<state> state_;
 };

@@ -95,7 +95,7 @@ private:
 
     slot* claim(guard& lock, std::size_t worker) {
         if (claiming_ || claimed_ > final_ || (flow_.claim_is_user_code && worker != 0)) return nullptr;
-        if (flow_.claim_may_wait && worker == 0 && (traced_ || deliver_) && slots_in_use() > 0) return nullptr;
+        if (flow_.stop.may_wait() && worker == 0 && (traced_ || deliver_) && slots_in_use() > 0) return nullptr;
         // A morsel that this worker had last is still in its cache.
         slot* found = find_slot([&](slot const& each) { return each.state == vacant && each.piece.worker == worker; });
         if (found == nullptr && slots_.size() < 2 * run_.threads + 2)

@@ -30,7 +30,7 @@ public:
     void append(morsel& piece) {
         if (piece.rows.empty()) return;
         // Rows that failed to encode have no bytes, and the run ends with them.
-        if (!piece.failed() || piece.halt->stage != piece.stage) target_->append(piece);
+        if (!piece.halt || piece.halt->stage != piece.stage) target_->append(piece);
     }
 
     void finish() {

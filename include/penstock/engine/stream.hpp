@@ -30,8 +30,6 @@ struct stream {
     /// Starts the next morsel; false if there is no more input. One call at a time.
     std::function<bool(morsel&)> claim;
     bool claim_is_user_code = false;
-    /// A claim may wait long for input, so morsels that need the calling thread must not wait behind it.
-    bool claim_may_wait = false;
     /// Another stream runs at the same time, and has a use for the cores that this one leaves idle.
     bool shares_cores = false;
     std::vector<step> steps;

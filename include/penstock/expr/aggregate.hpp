@@ -151,7 +151,7 @@ public:
     }
 
 private:
-    state& at(char* group) const { return *std::launder(static_cast<state*>(static_cast<void*>(group + offset))); }
+    state& at(char* group) const { return *std::launder(reinterpret_cast<state*>(group + offset)); }
 
     Function function_;
 };

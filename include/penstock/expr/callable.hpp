@@ -2,6 +2,7 @@
 
 #include <penstock/expr/expression.hpp>
 
+#include <functional>
 #include <optional>
 #include <type_traits>
 #include <utility>
@@ -52,7 +53,12 @@ struct parameter<Function> : parameter<decltype(&Function::operator())> {};
 /// Whether a plain `From` becomes a `To` by a conversion of C++ that loses nothing, such as `int` to `long`.
 template <class From, class To>
 concept widens_to = !record<From> && !record<To> && !std::is_same_v<borrowed<From>, borrowed<owned<To>>> &&
-                    std::is_convertible_v<borrowed<From>, To> && requires(borrowed<From> value) { To{value}; };
+                    std::is_convertible_v<borrowed<From>, To> && (requires(borrowed<From> value) {
+                        To{value};
+                    } || (whole_number<From> && sizeof(From) <= 4 && std::is_same_v<To, double>));
+
+template <class Row, class Input>
+concept takes_as_it_is = std::is_void_v<Input> || widens_to<owned<Row>, Input>;
 
 /// A user's callable as an expression. Each thread has its own copy, and with it the buffer for an owned argument.
 template <class Function, bool Pure>
@@ -91,9 +97,7 @@ public:
     /// Calls the function, and `use` with its result while all that the result may borrow from is alive.
     template <class Row, class Use>
     [[gnu::always_inline]] auto invoke(Row const& element, Use use) const {
-        if constexpr (std::is_void_v<input>) {
-            return use(function_(element));
-        } else if constexpr (widens_to<owned<Row>, input>) {
+        if constexpr (takes_as_it_is<Row, input>) {
             return use(function_(element));
         } else if constexpr (std::is_same_v<input, borrowed<owned<input>>>) {
             return use(function_(static_cast<passed>(input(project<owned<input>>(element)))));
@@ -122,10 +126,17 @@ inline constexpr bool is_pure = false;
 template <class Function>
 inline constexpr bool is_pure<pure_callable<Function>> = true;
 
+template <class Member, class Class>
+auto to_member_function(Member Class::* pointer) {
+    auto const get = [pointer](Class const& element) { return std::invoke(pointer, element); };
+    return callable_node<std::remove_const_t<decltype(get)>, std::is_object_v<Member>>(get);
+}
+
 /// The node for what a stage was given: an expression, a constant or a callable.
 template <class T>
 auto to_function(T const& from) {
     if constexpr (is_pure<T>) return callable_node<decltype(from.function), true>(from.function);
+    else if constexpr (std::is_member_pointer_v<T>) return to_member_function(from);
     else if constexpr (expression<T> || std::is_array_v<T> || codec<owned<T>>::is_cell) return to_node(from);
     else return callable_node<std::decay_t<T>, false>(from);
 }

@@ -25,12 +25,10 @@ concept comparable = (number<A> && number<B>) || (std::is_same_v<A, B> && std::e
 /// `value` in a type that compares with `Other` by value, whatever their widths and signs.
 template <class Other, class T>
 [[gnu::always_inline]] inline decltype(auto) for_comparing(T const& value) {
-    if constexpr (std::is_same_v<T, Other>) return (value);
-    else if constexpr (whole_number<T> && whole_number<Other>)
+    if constexpr (whole_number<T> && whole_number<Other>)
         return std::conditional_t<std::is_signed_v<T> == std::is_signed_v<Other>, T, int128>{value};
     else if constexpr (std::floating_point<Other> && whole_number<T> && sizeof(T) == 8)
         return static_cast<long double>(value);
-    else if constexpr (std::is_same_v<T, double> && std::is_same_v<Other, float>) return static_cast<float>(value);
     else if constexpr (std::floating_point<Other>) return static_cast<double>(value);
     else if constexpr (std::is_same_v<T, date>) return timestamp(value);
     else return (value);

@@ -93,7 +93,7 @@ struct replacing {
         char* const begin = memory.allocate(size);
         char* end = begin;
         for (std::size_t at = text.find(old); at != nowhere; at = text.find(old)) {
-            end = std::ranges::copy(with, std::copy_n(text.data(), at, end)).out;
+            end = std::ranges::copy(with, std::copy_n(text.begin(), at, end)).out;
             text.remove_prefix(at + old.size());
         }
         return {begin, std::ranges::copy(text, end).out};
@@ -105,7 +105,7 @@ struct email_test {
 
     bool operator()(std::string_view text) const {
         std::size_t const at = text.find('@');
-        if (at == nowhere || at > 64 || text.size() > 254) return false;
+        if (at > 64 || text.size() > 254) return false;
         std::string_view const domain = text.substr(at + 1);
         return dotted(text.substr(0, at), "!#$%&'*+/=?^_`{|}~-") && dotted(domain, "-") &&
                domain.find('.') != nowhere && domain.front() != '-' && domain.back() != '-' &&

@@ -13,11 +13,15 @@
 
 namespace penstock {
 
-/// Tells a reader that waits for input that the run no longer wants it. Copies share the flag.
+/// Tells a reader that waits for input that the run no longer wants it. Copies share their state.
 class cancellation {
 public:
-    void request() const { flag_->store(true); }
-    bool requested() const { return flag_->load(); }
+    void request() const { flags_->requested = true; }
+    bool requested() const { return flags_->requested; }
+
+    /// Says that reads may wait long for input, as from a pipe, so that work which is ready does not queue behind them.
+    void expect_waits() const { flags_->may_wait = true; }
+    bool may_wait() const { return flags_->may_wait; }
 
     /// Throws once it is requested. Nobody sees that error.
     void check() const {
@@ -25,7 +29,11 @@ public:
     }
 
 private:
-    std::shared_ptr<std::atomic<bool>> flag_ = std::make_shared<std::atomic<bool>>(false);
+    struct flags {
+        std::atomic<bool> requested = false;
+        std::atomic<bool> may_wait = false;
+    };
+    std::shared_ptr<flags> flags_ = std::make_shared<flags>();
 };
 
 /// Bytes to read: always in sequence, and where the size is known also by position.

@@ -49,7 +49,9 @@ private:
 class stream_reader final : public byte_reader {
 public:
     stream_reader(descriptor file, std::string name, cancellation stop)
-        : file_(std::move(file)), name_(std::move(name)), stop_(std::move(stop)) {}
+        : file_(std::move(file)), name_(std::move(name)), stop_(std::move(stop)) {
+        stop_.expect_waits();
+    }
 
     std::size_t read(char* into, std::size_t most) override {
         constexpr int patience_ms = 50;

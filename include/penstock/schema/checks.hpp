@@ -66,8 +66,9 @@ inline constexpr bool any_fault = (is_fault<Ts> || ...);
 
 template <class... Ts>
 consteval std::size_t first_fault_position() {
+    bool const faults[] = {is_fault<Ts>..., true};
     std::size_t at = 0;
-    static_cast<void>(((is_fault<Ts> || (++at, false)) || ...));
+    while (!faults[at]) ++at;
     return at;
 }
 

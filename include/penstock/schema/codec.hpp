@@ -20,7 +20,7 @@ namespace detail {
 /// How values of type `T` travel. Each has three forms: owned (`T`), borrowed (`view`) and erased (`cell`).
 ///
 ///     describe()        the run-time column type, unnamed
-///     borrow(x)         the view of an owned, borrowed or partly borrowed value
+///     borrow(x)         the view of an owned or partly borrowed value, if that is another type
 ///     own(view)         the owned value; `assign`, where there is one, reuses an old value's memory
 ///     store, load       to a cell whose text the arena keeps, and back
 ///
@@ -31,7 +31,6 @@ struct codec {
     static constexpr bool is_cell = false;
 
     static column describe() { return {.type = kind::object}; }
-    static T const& borrow(T const& value) { return value; }
     static T own(T const& value) { return value; }
     static T const& load(cell const& from) { return *static_cast<T const*>(from.object); }
     static cell store(T const& value, arena& memory) {
@@ -84,7 +83,7 @@ constexpr bool has_value(T const& value) {
 template <class T>
 constexpr plain<T> const& plain_value(T const& value) {
     if constexpr (is_optional<T>) return plain_value(*value); // NOLINT(bugprone-unchecked-optional-access)
-    else return value;
+    else return value; // NOLINT(bugprone-return-const-ref-from-parameter): it serves one expression
 }
 
 } // namespace detail

@@ -96,6 +96,19 @@ consteval auto check_table() {
 template <class T>
 using as_table = typename decltype(check_table<T>())::type;
 
+template <class T>
+consteval bool would_dangle() {
+    if constexpr (record<T>) return holds_views<fields_of<T>>;
+    else return holds_views<T>;
+}
+
+template <class T>
+using as_copyable = unless_fault<T, require<std::is_copy_constructible_v<T>, element_cannot_be_copied<T>>>;
+
+/// The owned type `T` that a callable has made, or a fault unless it can travel.
+template <class T>
+using as_element = unless_fault<T, as_copyable<T>, require<!would_dangle<T>(), borrowed_text_would_dangle<T>>>;
+
 template <label Name, class Has, class Wants>
 using same_column = std::conditional_t<
     is_fault<Has> || std::is_same_v<borrowed<Has>, borrowed<owned<Wants>>>, Has,

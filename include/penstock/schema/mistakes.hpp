@@ -55,4 +55,16 @@ struct nullable_used_as_plain_value {
         "this value may be null: take a std::optional, or remove the nulls with ps::not_null or ps::coalesce");
 };
 
+template <class Element>
+struct element_cannot_be_copied {
+    static_assert(never<Element>,
+                  "elements pass between threads by copy: use a copyable type, such as a std::shared_ptr");
+};
+
+template <class Element>
+struct borrowed_text_would_dangle {
+    static_assert(never<Element>,
+                  "this type holds a std::string_view that would outlive its text: use a std::string, or a ps::row");
+};
+
 } // namespace penstock

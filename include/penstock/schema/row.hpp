@@ -4,6 +4,7 @@
 #include <penstock/schema/label.hpp>
 #include <penstock/schema/mistakes.hpp>
 #include <penstock/value/ascii.hpp>
+#include <penstock/value/bytes.hpp>
 
 #include <boost/hana/at.hpp>
 #include <boost/hana/basic_tuple.hpp>
@@ -11,6 +12,7 @@
 #include <array>
 #include <cstddef>
 #include <string_view>
+#include <type_traits>
 #include <utility>
 
 namespace penstock {
@@ -31,6 +33,17 @@ template <label Name>
 inline constexpr column_tag<Name> col{};
 
 namespace detail {
+
+/// Whether a `T` refers to text that it does not own, as far as its template arguments show.
+template <class T>
+inline constexpr bool holds_views = std::is_same_v<T, std::string_view> || std::is_same_v<T, bytes_view>;
+template <template <class...> class Template, class... Arguments>
+inline constexpr bool holds_views<Template<Arguments...>> =
+    std::is_same_v<Template<Arguments...>, std::string_view> || (holds_views<std::remove_const_t<Arguments>> || ...);
+template <class T, std::size_t Size>
+inline constexpr bool holds_views<std::array<T, Size>> = holds_views<T>;
+template <label Name, class T>
+inline constexpr bool holds_views<field<Name, T>> = holds_views<T>;
 
 template <std::size_t Size>
 constexpr std::size_t find_name(std::array<std::string_view, Size> const& names, std::string_view wanted) {
@@ -73,7 +86,10 @@ struct row {
     template <label Name>
         requires detail::row_has<row, Name>
     constexpr auto& operator[](column_tag<Name>) {
-        return boost::hana::at_c<detail::position_in<row, Name>>(cells);
+        auto& found = boost::hana::at_c<detail::position_in<row, Name>>(cells);
+        // Borrowed text cannot be assigned to, since what it was given would be gone before the row is.
+        if constexpr (detail::holds_views<std::remove_reference_t<decltype(found)>>) return std::as_const(found);
+        else return found;
     }
     template <label Name>
         requires detail::row_has<row, Name>

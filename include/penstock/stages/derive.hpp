@@ -14,8 +14,8 @@ struct derive_stage {
     Function function;
 
     template <class In>
-    using output = std::conditional_t<Replaces, with_replaced<In, Name, Name, result_of<Function, In>>,
-                                      with_added<In, Name, result_of<Function, In>>>;
+    using output = std::conditional_t<Replaces, with_replaced<In, Name, Name, as_element<result_of<Function, In>>>,
+                                      with_added<In, Name, as_element<result_of<Function, In>>>>;
     static constexpr bool ordered = Function::ordered;
     static constexpr yields gives = yields::one;
 

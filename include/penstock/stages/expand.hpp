@@ -1,6 +1,7 @@
 #pragma once
 
-#include <penstock/stages/transform.hpp>
+#include <penstock/engine/chain.hpp>
+#include <penstock/expr/callable.hpp>
 
 #include <type_traits>
 

@@ -271,6 +271,7 @@ private:
             }
         }
         std::vector<std::string_view> names;
+        names.reserve(terms_.by.size() + labels_->size());
         for (std::size_t const at : terms_.by) names.emplace_back((*terms_.input)[at].name);
         for (column const& each : *labels_) names.emplace_back(each.name);
         std::ranges::sort(names);

@@ -7,16 +7,7 @@
 
 namespace penstock {
 
-template <class Element>
-struct element_cannot_be_copied {
-    static_assert(never<Element>,
-                  "elements pass between threads by copy: return a copyable type, such as a std::shared_ptr");
-};
-
 namespace detail {
-
-template <class T>
-using as_element = unless_fault<T, require<std::is_copy_constructible_v<T>, element_cannot_be_copied<T>>>;
 
 template <class Function>
 struct transform_stage {

@@ -2,6 +2,7 @@
 
 #include <penstock/engine/chain.hpp>
 #include <penstock/engine/reader.hpp>
+#include <penstock/engine/sink_group.hpp>
 #include <penstock/engine/sink_steps.hpp>
 
 #include <optional>
@@ -39,6 +40,12 @@ template <sink Sink>
 auto write(Sink const& target) {
     return chain(
         detail::write_stage{{}, "write " + std::string(target.describe()), target, detail::own_policy(target)});
+}
+
+/// Writes the same rows to each of several sinks, in one pass. They commit together.
+template <sink First, sink Second, sink... Rest>
+auto write(First const& first, Second const& second, Rest const&... rest) {
+    return penstock::write(detail::sink_group{{first, second, rest...}});
 }
 
 } // namespace penstock

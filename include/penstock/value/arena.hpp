@@ -59,7 +59,7 @@ public:
             at = 0;
         }
         used_ = at + size;
-        return static_cast<T*>(static_cast<void*>(current_ + at));
+        return reinterpret_cast<T*>(current_ + at);
     }
 
     /// Padded text that lasts as long as the arena's contents: `text` itself if it is trusted, else a copy.
@@ -70,7 +70,7 @@ public:
     }
 
     std::string_view copy(std::string_view text) {
-        if (text.empty()) return {detail::no_text, 0};
+        if (text.empty()) return detail::no_text;
         char* const kept = allocate(text.size());
         std::memcpy(kept, text.data(), text.size());
         return {kept, text.size()};

@@ -83,6 +83,10 @@ struct civil_time {
     }
 };
 
+/// Not `std::chrono::months` or `years`, which are averages and no steps on a calendar.
+template <class Period>
+concept fixed_length = Period::num % std::chrono::months::period::num != 0;
+
 /// `micros` moved by a duration; leaving the calendar throws.
 template <class Rep, class Period>
 std::int64_t shifted(std::int64_t micros, std::chrono::duration<Rep, Period> by) {
@@ -110,11 +114,11 @@ public:
     friend constexpr std::chrono::microseconds operator-(Self a, Self b) {
         return std::chrono::microseconds{a.micros_ - b.micros_};
     }
-    template <class Rep, class Period>
+    template <class Rep, fixed_length Period>
     friend Self operator+(Self from, std::chrono::duration<Rep, Period> by) {
         return from_micros(shifted(from.micros_, by));
     }
-    template <class Rep, class Period>
+    template <class Rep, fixed_length Period>
     friend Self operator-(Self from, std::chrono::duration<Rep, Period> by) {
         return from + -by;
     }

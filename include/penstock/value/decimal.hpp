@@ -104,7 +104,7 @@ inline constexpr int scale_of = 0;
 template <int Scale>
 inline constexpr int scale_of<decimal<Scale>> = Scale;
 template <class A, class B>
-inline constexpr int wider_scale = scale_of<A> < scale_of<B> ? scale_of<B> : scale_of<A>;
+inline constexpr int wider_scale = std::max(scale_of<A>, scale_of<B>);
 
 /// `value` in units of ten to the `-Scale`.
 template <int Scale, exact_number T>
@@ -156,6 +156,17 @@ template <class A, class B>
     requires detail::decimal_operands<A, B>
 constexpr bool operator==(A a, B b) {
     return detail::units_at<detail::wider_scale<A, B>>(a) == detail::units_at<detail::wider_scale<A, B>>(b);
+}
+
+/// Against a float, a decimal counts as the nearest `double`, so 10.10 equals 10.1.
+template <int Scale, std::floating_point Real>
+std::partial_ordering operator<=>(decimal<Scale> a, Real b) {
+    return static_cast<double>(a) <=> b;
+}
+
+template <int Scale, std::floating_point Real>
+bool operator==(decimal<Scale> a, Real b) {
+    return static_cast<double>(a) == b;
 }
 
 /// `value` with `Scale` decimals; halves go away from zero. A float is rounded as it prints, so 2.675 gives 2.68.

@@ -171,7 +171,7 @@ private:
         char bytes[8];
     };
 
-    bucket* buckets() const { return static_cast<bucket*>(static_cast<void*>(index_.data())); }
+    bucket* buckets() const { return reinterpret_cast<bucket*>(index_.data()); }
 
     /// Notes each key's likeliest entry and starts to fetch it, and the buckets of the keys that follow.
     void guess(std::span<packed_key const> keys, std::span<packed_key const> following, char** likely) const {

@@ -78,13 +78,13 @@ constexpr std::uint64_t low_bits(std::size_t count) {
 template <class Word = std::uint64_t>
 Word load_word(char const* bytes) {
     Word word;
-    std::memcpy(&word, bytes, sizeof word);
+    std::memcpy(static_cast<void*>(&word), bytes, sizeof word);
     return word;
 }
 
 template <class Word>
 char* store_word(char* out, Word word) {
-    std::memcpy(out, &word, sizeof word);
+    std::memcpy(out, static_cast<void const*>(&word), sizeof word);
     return out + sizeof word;
 }
 

@@ -27,13 +27,15 @@ public:
         if (given != 0 && given != '.' && given != ',') fail(cause::usage, "a .decimal_mark is '.' or ','");
     }
 
-    bool is_settled() const { return mark_ != 0; }
+    bool is_settled() const { return mark_ != 0 && !doubts_grouping(); }
 
     void observe(std::string_view text) {
-        if (mark_ != 0) return;
+        if (is_settled()) return;
         std::string plain;
         bool const with_point = to_plain_number(text, '.', plain);
-        if (with_point != to_plain_number(text, ',', plain)) mark_ = with_point ? '.' : ',';
+        if (with_point == to_plain_number(text, ',', plain)) return;
+        if (mark_ == 0) mark_ = with_point ? '.' : ',';
+        points_group_ = !with_point && text.find('.') != std::string_view::npos;
     }
 
     /// Says that the file comes from where decimal commas are usual, so "1.234" needs evidence too.
@@ -48,10 +50,11 @@ public:
     verdict to_plain(std::string_view text, std::string& plain, std::string& why) const {
         char const mark = mark_ != 0 ? mark_ : '.';
         bool const fits = to_plain_number(text, mark, plain);
-        if (given_ || (fits && mark_ != 0)) return fits ? verdict::good : verdict::bad;
+        bool const in_doubt = doubts_grouping() && text.find('.') != std::string_view::npos;
+        if (given_ || (fits && mark_ != 0 && !in_doubt)) return fits ? verdict::good : verdict::bad;
         std::string other;
         if (!to_plain_number(text, mark == '.' ? ',' : '.', other)) return fits ? verdict::good : verdict::bad;
-        bool const point_assumed = point_is_usual_ && !whole_;
+        bool const point_assumed = point_is_usual_ && !whole_ && mark_ == 0;
         if (fits) {
             if (plain == other || (point_assumed && text.find(',') == std::string_view::npos)) return verdict::good;
             why = "its mark could separate decimals or thousands; set .decimal_mark";
@@ -66,7 +69,11 @@ public:
     }
 
 private:
+    /// Where points are usual, one stray "1,5" must not turn every "2.125" into thousands.
+    bool doubts_grouping() const { return mark_ == ',' && !given_ && point_is_usual_ && !points_group_; }
+
     char mark_;
+    bool points_group_ = false;
     bool given_;
     bool whole_;
     bool point_is_usual_ = true;

@@ -87,7 +87,8 @@ inline std::size_t find_invalid_utf8(std::string_view text) {
         text.size() <= 64 ? 0 : with_widest_bytes([text]<class Bytes>(Bytes) __attribute__((always_inline)) {
             return checked_utf8_prefix<Bytes>(text);
         });
-    while (at > 0 && continues_character(text[--at])) {}
+    at -= at > 0 ? 1 : 0;
+    while (at > 0 && continues_character(text[at])) --at;
     while (at < text.size())
         if (next_character(text, at) == not_a_character) return at - 1;
     return std::string_view::npos;

@@ -30,6 +30,10 @@ string outcome(ps::mail_options const& options, string const& csv = "text\nhello
 string const plain_message = "From: |job@a.test\nTo: |ann@b.test\n[multipart/mixed]\n[text/plain]\n"
                              "[text/csv r.csv]\ntext\nhello\n";
 
+ps::any_sink both(ps::any_sink const& first, ps::any_sink const& second) {
+    return ps::detail::sink_group{{first, second}};
+}
+
 TEST_CASE("mail arrives over plain SMTP, STARTTLS and TLS") {
     struct route {
         vector<string> server;
@@ -99,9 +103,8 @@ TEST_CASE("one message holds several formats, files and both bodies, and no blin
     options.reply_to = {"desk@a.test"};
     options.text = "é\n";
     ps::mail const report(options);
-    write_notes(
-        ps::attachments(ps::csv(report.attachment("r.csv")), ps::tsv(report.attachment("r.tsv"), {.crlf = true})),
-        "text\n=6*7\n");
+    write_notes(both(ps::csv(report.attachment("r.csv")), ps::tsv(report.attachment("r.tsv"), {.crlf = true})),
+                "text\n=6*7\n");
     CHECK(office().ask({"envelopes"}) ==
           "job@a.test to ann@b.test bo@b.test zoe@b.test boss@c.test, plain, user None\n");
     string const expected = "From: |job@a.test\nTo: |ann@b.test\nCc: Lee, Bo|bo@b.test; Zoë Ñ|zoe@b.test\n"
@@ -111,15 +114,13 @@ TEST_CASE("one message holds several formats, files and both bodies, and no blin
                             "[application/pdf a.pdf]\n\\xff%PDF\n[application/pdf b.pdf]\n";
     CHECK(office().ask({"last"}) == expected);
     CHECK(office().ask({"read", options.eml}) == expected);
-    CHECK_THAT(error_of([&] {
-                   write_notes(ps::attachments(ps::csv(report.attachment("r")), ps::tsv(report.attachment("r"))));
-               }),
+    CHECK_THAT(error_of([&] { write_notes(both(ps::csv(report.attachment("r")), ps::tsv(report.attachment("r")))); }),
                has("two outputs"));
 }
 
 TEST_CASE("the same rows arrive as a workbook and as CSV") {
     ps::mail const report(through({"starttls"}));
-    write_notes(ps::attachments(ps::xlsx(report.attachment("Übersicht.xlsx")), ps::csv(report.attachment("r.csv"))),
+    write_notes(both(ps::xlsx(report.attachment("Übersicht.xlsx")), ps::csv(report.attachment("r.csv"))),
                 "text\n=6*7\nZoë\n");
     CHECK(office().ask({"cells", "Übersicht.xlsx"}) == "s:text s:=6*7 s:Zoë");
     CHECK(office().ask({"last"}).ends_with("[text/csv r.csv]\ntext\n'=6*7\nZoë\n"));

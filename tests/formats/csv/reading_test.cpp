@@ -99,6 +99,19 @@ TEST_CASE("decimal marks and date order are settled once, from the top") {
                has("earlier dates have the day first"));
 }
 
+TEST_CASE("what could be read in two ways is not guessed") {
+    using amount = row<field<"k", string>, field<"x", double>>;
+    CHECK_THAT(read<amount>("k,x\na,2.125\nb,\"1,5\"\n"),
+               has("in.csv:2: column \"x\": \"2.125\" is not a number (its mark could"));
+    CHECK(read<amount>("k,x\na,2.125\nb,\"1,5\"\nc,\"1.000,5\"\n") == "a,2125.0\nb,1.5\nc,1000.5\n");
+    CHECK_THAT(read<amount>("tea;1,5\nmilk;2,25\n", {.header = false}), has("set .delimiter"));
+    CHECK_THAT(read<pair>("k,qty\na,1\nk,n\nb,2\n"), has("in.csv:1: there is no column \"n\""));
+    using single = row<field<"n", int>>;
+    CHECK_THAT(read<single>("n\n1\n\"\"\n"), has("in.csv:3: "));
+    CHECK(read<ps::untyped>("id,\n1,x\n2,y\n") == "id,column 2\n1,x\n2,y\n");
+    CHECK(read<ps::untyped>("name\nA; B\nC; D\nE; F\n") == "name\nA; B\nC; D\nE; F\n");
+}
+
 TEST_CASE("untyped reads any table as text") {
     CHECK(read<ps::untyped>("Sales\n\na;;a;b,c\n007;;\"\";1,5\n8;;;\n") ==
           "a,column 2,a 2,\"b,c\"\n007,,\"\",\"1,5\"\n8,,,\n");

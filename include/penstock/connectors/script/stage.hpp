@@ -31,7 +31,7 @@ inline void relay_through(stream& flow, run_context& run, script_terms const& te
     flow.before = std::exchange(front.before, {});
     // An earlier `expect` needs all of its input, which the script takes only while its output is read.
     flow.must_drain = front.must_drain;
-    flow.claim_may_wait = true;
+    flow.stop.expect_waits();
     flow.shares_cores = front.shares_cores = true;
     auto const upstream = std::make_shared<feeder>(std::move(front), run, script->unwanted());
     flow.at_shut_down.emplace_back([script, upstream] {

@@ -93,7 +93,7 @@ private:
             bool const fits = record.count == width;
             if (!fits || !text.starts_with_content(record)) [[unlikely]] {
                 if (text_.is_comment(record)) return true;
-                if (text_.is_blank(record, !fits || !takes_empty_text) && !(fits && keeps_null_rows)) {
+                if (text_.is_blank(record, !fits || (!takes_empty_text && width > 1)) && !(fits && keeps_null_rows)) {
                     piece_.skip_row(static_cast<std::uint32_t>(out - block_.records.begin()));
                     return true;
                 }

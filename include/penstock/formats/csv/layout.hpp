@@ -2,6 +2,7 @@
 
 #include <penstock/formats/csv/records.hpp>
 #include <penstock/formats/header.hpp>
+#include <penstock/formats/text_input.hpp>
 #include <penstock/io/compression.hpp>
 #include <penstock/io/line_cutter.hpp>
 #include <penstock/value/utf8.hpp>
@@ -15,9 +16,6 @@
 // What the top of a CSV input settles: its header, delimiter and width, and how its numbers and dates are spelt.
 namespace penstock::detail {
 
-/// How much of an input counts as its top.
-inline constexpr std::size_t csv_top_size = std::size_t{64} << 10;
-
 struct csv_layout {
     std::string name;
     csv_dialect dialect;
@@ -30,25 +28,11 @@ struct csv_layout {
     std::size_t title_rows = 0;
 };
 
-inline error not_utf8(std::string_view name, std::size_t first_line, std::string_view text, std::size_t at) {
-    std::size_t const line_start = text.find_last_of("\n\r", at) + 1;
-    return {cause::data,
-            fmt::format("{}:{}: byte {} of the line (0x{:02X}) is not UTF-8; name the file's encoding with .encoding",
-                        name, first_line + count_lines(text.substr(0, at)), at - line_start + 1, text[at] & 0xFF)};
-}
-
-inline error record_too_large(std::string_view name, std::size_t line, std::size_t limit, bool in_quotes) {
-    return {cause::data,
-            fmt::format("{}:{}: {} the .max_record_size of {} bytes", name, line,
-                        in_quotes ? "a quote in this record is not closed within" : "the record is larger than",
-                        limit)};
-}
-
 /// Works out the layout of one input, and leaves its cutter at the first record.
 class csv_top {
 public:
     csv_top(line_cutter& input, csv_options const& options) : input_(input), options_(options) {
-        input.peek(csv_top_size, top_);
+        input.peek(top_size, top_);
         if (top_.overlong && top_.text().empty())
             throw record_too_large(input.name(), 1, options.max_record_size, false);
         std::string_view const hint = trimmed(line_at(0));
@@ -82,6 +66,8 @@ public:
                     return std::pair(each.found(), same_line ? each.header().size() : 0);
                 };
                 if (best && rank(match, at == chosen.at) <= rank(*best, at == chosen.at)) continue;
+                if (best && at != chosen.at && best->found() > 0 && looks_like_rival(best->header(), match.header()))
+                    best->require_whole(where(chosen.at));
                 best.emplace(std::move(match));
                 chosen = {at, delimiter};
             }
@@ -118,6 +104,11 @@ private:
         std::size_t at;
         char delimiter;
     };
+
+    /// Whether an earlier line with some of the declared names is itself a header, whose rows must not pass for titles.
+    static bool looks_like_rival(std::vector<std::string> const& earlier, std::vector<std::string> const& later) {
+        return earlier.size() == later.size() && std::ranges::count(earlier, "") == 0;
+    }
 
     std::string_view text() const { return top_.text(); }
     std::string where(std::size_t at) const {
@@ -166,34 +157,43 @@ private:
         return empty;
     }
 
-    /// Without names to look for: the delimiter that gives most records one width above 1, and the first record
-    /// that is more than a title of one cell.
+    /// Without names to look for: the delimiter that gives most records one width above 1.
     candidate guess_table() {
         candidate best{start_, delimiters_[0]};
         std::size_t best_score = 0;
         for (char const delimiter : delimiters_) {
-            std::optional<csv_record> header;
-            std::size_t at = start_;
-            std::size_t rows = 0;
+            candidate const table = options_.header ? after_titles({start_, delimiter}) : candidate{start_, delimiter};
+            std::size_t width = 0;
             std::size_t score = 0;
-            std::size_t titles = 0;
-            sample({start_, delimiter}, header_search_rows, [&](csv_text const& records, csv_record record) {
-                ++rows;
-                auto const cells = header ? std::vector<std::string>() : records.fields(record);
-                bool const is_title = options_.header && !header && !cells[0].empty() &&
-                                      std::ranges::count(cells, "") + 1 >= std::ssize(cells);
-                if (!header && (is_title || record.count == 1)) return static_cast<void>(++titles);
-                if (!header) at = start_ + records.begin_of(header.emplace(record));
+            sample(table, header_search_rows, [&](csv_text const&, csv_record record) {
+                if (width == 0) width = record.count;
                 score +=
-                    record.count + 1 >= header->count && record.count > 1 && record.count <= header->count + 1 ? 1 : 0;
+                    width > 1 && record.count > 1 && record.count + 1 >= width && record.count <= width + 1 ? 1 : 0;
             });
-            // A table of one column may have the delimiter in a few of its values.
-            if (score <= best_score || (titles > 0 && (score < 2 || score < titles || score * 2 <= rows - titles)))
-                continue;
-            best = {at, delimiter};
-            best_score = score;
+            if (score > best_score) best = table;
+            best_score = std::max(best_score, score);
         }
         return best;
+    }
+
+    /// Steps over rows of one cell, if what follows is plainly a table with a header: names that are no numbers,
+    /// after a blank line or at least three of them. Otherwise such a row may be the header itself.
+    candidate after_titles(candidate from) {
+        std::optional<candidate> found;
+        std::size_t titles_end = 0;
+        sample(from, header_search_rows, [&](csv_text const& records, csv_record record) {
+            if (found) return;
+            std::vector<std::string> const cells = records.fields(record);
+            if (!cells[0].empty() && std::ranges::count(cells, "") + 1 == std::ssize(cells)) {
+                titles_end = records.end_of(record);
+                return;
+            }
+            std::string plain;
+            bool const is_header =
+                (cells.size() > 2 || records.begin_of(record) > titles_end) && !to_plain_number(cells[0], '.', plain);
+            found = {from.at + (titles_end > 0 && is_header ? records.begin_of(record) : 0), from.delimiter};
+        });
+        return found.value_or(from);
     }
 
     csv_layout by_position(declared_columns const& columns) {
@@ -203,13 +203,18 @@ private:
         for (std::size_t i = 0; i < columns.size(); ++i) positions.push_back(columns.is_read(i) ? width++ : nowhere);
         candidate chosen{start_, delimiters_[0]};
         std::size_t most = 0;
+        char rival = 0;
         for (char const delimiter : width > 1 ? std::string_view(delimiters_) : "") {
             std::size_t fitting = 0;
             sample({start_, delimiter}, header_search_rows,
                    [&](csv_text const&, csv_record record) { fitting += record.count - width <= 1 ? 1 : 0; });
             if (fitting > most) chosen.delimiter = delimiter;
+            if (fitting >= most) rival = fitting == most && most > 0 ? delimiter : '\0';
             most = std::max(most, fitting);
         }
+        if (rival != 0)
+            fail(cause::data, "{}: without a header, {} and {} both give {} fields; set .delimiter", input_.name(),
+                 excerpt({&chosen.delimiter, 1}), excerpt({&rival, 1}), width);
         return finish(columns, std::move(positions), chosen, width);
     }
 

@@ -80,7 +80,9 @@ public:
         for (char const* at = begin; at != end; ++at) {
             if (*at == dialect_.delimiter || *at == '\n' || *at == '\r' || (dialect_.trim && detail::is_blank(*at)))
                 continue;
-            if (!or_quotes || *at != dialect_.quote || *++at != dialect_.quote || at[1] == dialect_.quote) return false;
+            if (!or_quotes || at[0] != dialect_.quote || at[1] != dialect_.quote || at[2] == dialect_.quote)
+                return false;
+            ++at;
         }
         return true;
     }

@@ -139,7 +139,7 @@ private:
         put_any(field, value, at % piece.rows.width);
         out.size = cell::of_text(field.text()).size;
         if (field.size() <= slot::inside) field.text().copy(out.text, slot::inside);
-        else store_word(out.text, piece.memory.copy(field.text()).data());
+        else store_word(out.text, &piece.memory.copy(field.text()).front());
     }
 
     char* join(slot const* next, std::size_t count, std::size_t width, char* out) const {
@@ -189,7 +189,7 @@ private:
         if (encloses) *out++ = dialect_.quote;
         if (defuses_ && looks_like_formula(text)) *out++ = '\'';
         for (std::size_t at = 0; (at = text.find(dialect_.quote)) != nowhere; text.remove_prefix(at + 1)) {
-            out = std::copy_n(text.data(), at + 1, out);
+            out = std::copy_n(text.begin(), at + 1, out);
             *out++ = dialect_.quote;
         }
         out = std::ranges::copy(text, out).out;

@@ -1,8 +1,8 @@
 #pragma once
 
-#include <penstock/formats/csv/layout.hpp>
 #include <penstock/formats/json/envelope.hpp>
 #include <penstock/formats/json/outline.hpp>
+#include <penstock/formats/text_input.hpp>
 #include <penstock/io/line_cutter.hpp>
 #include <penstock/value/line_count.hpp>
 

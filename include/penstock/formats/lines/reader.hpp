@@ -2,10 +2,11 @@
 
 #include <penstock/engine/reader.hpp>
 #include <penstock/expr/pattern.hpp>
-#include <penstock/formats/csv/layout.hpp>
 #include <penstock/formats/header.hpp>
 #include <penstock/formats/lines/options.hpp>
+#include <penstock/formats/text_input.hpp>
 #include <penstock/io/place.hpp>
+#include <penstock/value/utf8.hpp>
 
 #include <algorithm>
 #include <memory>
@@ -163,7 +164,7 @@ private:
             if (groups_[i] != nowhere && columns_[i].wants_evidence()) unsettled.push_back(i);
         if (unsettled.empty()) return;
         line_block top;
-        from.cutter.peek(csv_top_size, top);
+        from.cutter.peek(top_size, top);
         std::vector<std::string_view> lines;
         split_lines(top.text(), lines);
         lines.resize(std::min(lines.size(), evidence_rows));

@@ -7,8 +7,7 @@
 #include <utility>
 #include <vector>
 
-namespace penstock {
-namespace detail {
+namespace penstock::detail {
 
 /// Gives the same rows to several writers.
 class writer_group final : public writer {
@@ -46,12 +45,4 @@ struct sink_group {
     std::unique_ptr<writer> open(write_context const& run) const { return std::make_unique<writer_group>(sinks, run); }
 };
 
-} // namespace detail
-
-/// A sink that writes the same rows in each of these formats, such as two attachments of one `mail`.
-template <sink First, sink... Rest>
-detail::sink_group attachments(First first, Rest... rest) {
-    return {{any_sink(std::move(first)), any_sink(std::move(rest))...}};
-}
-
-} // namespace penstock
+} // namespace penstock::detail

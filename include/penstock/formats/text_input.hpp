@@ -1,0 +1,29 @@
+#pragma once
+
+#include <penstock/value/error.hpp>
+#include <penstock/value/line_count.hpp>
+
+#include <cstddef>
+#include <string_view>
+
+// What the readers of text formats share.
+namespace penstock::detail {
+
+/// How much of an input counts as its top, where its layout and spelling are settled.
+inline constexpr std::size_t top_size = std::size_t{64} << 10;
+
+inline error not_utf8(std::string_view name, std::size_t first_line, std::string_view text, std::size_t at) {
+    std::size_t const line_start = text.find_last_of("\n\r", at) + 1;
+    return {cause::data,
+            fmt::format("{}:{}: byte {} of the line (0x{:02X}) is not UTF-8; name the file's encoding with .encoding",
+                        name, first_line + count_lines(text.substr(0, at)), at - line_start + 1, text[at] & 0xFF)};
+}
+
+inline error record_too_large(std::string_view name, std::size_t line, std::size_t limit, bool in_quotes) {
+    return {cause::data,
+            fmt::format("{}:{}: {} the .max_record_size of {} bytes", name, line,
+                        in_quotes ? "a quote in this record is not closed within" : "the record is larger than",
+                        limit)};
+}
+
+} // namespace penstock::detail
