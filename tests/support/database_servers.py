@@ -21,6 +21,7 @@ import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Self
 
 
 def find_program(name: str) -> str:
@@ -47,7 +48,9 @@ class Server:
 
     def query(self, statement: str) -> str:
         """What the server's own client prints: CSV without a header for PostgreSQL."""
-        done = subprocess.run([*self.client, statement], capture_output=True, text=True)
+        done = subprocess.run(
+            [*self.client, statement], capture_output=True, check=False, text=True
+        )
         if done.returncode:
             raise RuntimeError(done.stderr)
         return done.stdout
@@ -57,7 +60,9 @@ class Server:
         with log.open("w") as out:
             self.process = subprocess.Popen(self.command, stdout=out, stderr=out, **self.owner)
         deadline = time.monotonic() + 120
-        while subprocess.run([*self.client, "SELECT 1"], capture_output=True).returncode:
+        while subprocess.run(
+            [*self.client, "SELECT 1"], capture_output=True, check=False
+        ).returncode:
             if self.process.poll() is not None or time.monotonic() > deadline:
                 self.stop()
                 raise RuntimeError(f"{self.command[0]} did not start:\n{log.read_text()}")
@@ -67,7 +72,7 @@ class Server:
         self.process.send_signal(self.stop_signal)
         self.process.wait()
 
-    def __enter__(self) -> "Server":
+    def __enter__(self) -> Self:
         self.start()
         return self
 

@@ -119,6 +119,29 @@ inline string many_items(int count) {
     return lines;
 }
 
+/// An output whose commit fails after all have prepared.
+struct doomed final : ps::participant {
+    rank when;
+
+    explicit doomed(rank order) : when(order) {}
+    string name() const override { return "doomed"; }
+    rank order() const override { return when; }
+    void prepare() override {}
+    void commit() override { throw ps::error(ps::cause::outside, "doomed"); }
+};
+
+/// A table as a sink, with such an output before it.
+struct beside_doomed {
+    ps::sql_table table;
+    ps::participant::rank when = ps::participant::rank::database;
+
+    string describe() const { return table.describe(); }
+    std::unique_ptr<ps::writer> open(ps::write_context const& run) const {
+        run.outputs.add(std::make_shared<doomed>(when));
+        return table.open(run);
+    }
+};
+
 /// The products that each test of shared behaviour runs against.
 inline auto products() { return Catch::Generators::values<string>({"sqlite", "postgres", "mariadb", "odbc sqlite"}); }
 

@@ -8,12 +8,13 @@ namespace test::sql_drivers {
 /// Replaces the table `t` with many rows, and calls `half_way` when half of them have gone by.
 void replace_with_pause(ps::database const& db, ps::write_mode const& mode, std::function<void()> const& half_way) {
     auto const watch = ps::filter([&](auto const& each) {
-        if (each[col<"id">] == 3000) half_way();
+        if (each[col<"id">] == 600) half_way();
         return true;
     });
     // The rows are wide enough to overflow SQLite's cache, so that they reach its file.
+    string const name(db.name().starts_with("sqlite") ? 8000 : 500, 'x');
     string lines;
-    for (int id = 1; id <= 4000; ++id) lines += fmt::format("{},{}\n", id, string(1000, 'x'));
+    for (int id = 1; id <= 700; ++id) lines += fmt::format("{},{}\n", id, name);
     (items(lines) | watch | ps::write(db.table("t", mode))).run({.threads = 1});
 }
 
@@ -44,7 +45,23 @@ TEST_CASE("readers see the old table while a load runs") {
     string seen;
     replace_with_pause(shop.db, ps::replace, [&] { seen = shop.items(); });
     CHECK(seen == "1,a 2,b");
-    CHECK(shop.ask("SELECT count(*) FROM t") == "4000");
+    CHECK(shop.ask("SELECT count(*) FROM t") == "700");
+}
+
+TEST_CASE("a load gives up on a lock that is not released") {
+    string const product = GENERATE(as<string>{}, "sqlite", "postgres");
+    fresh const shop(product);
+    load("1,a\n2,b\n", shop.db.table("t"));
+    auto holder = shop.db.address()->connect(ps::detail::sql_access::write);
+    holder->run("BEGIN");
+    CHECK(holder->has_rows("SELECT 1 FROM t"));
+    ps::database const impatient(shop.url, {.lock_timeout = std::chrono::milliseconds(100)});
+    auto const start = std::chrono::steady_clock::now();
+    CHECK_THAT(error_of([&] { return replace_with_pause(impatient, ps::recreate, [] {}), 0; }), has("lock"));
+    CHECK(std::chrono::steady_clock::now() - start < std::chrono::seconds(3));
+    CHECK_THAT(error_of([&] { return load("3,c\n", impatient.table("t", ps::recreate)); }), has("lock"));
+    holder.reset();
+    CHECK(shop.items() == "1,a 2,b");
 }
 
 TEST_CASE("a load whose server stops fails, and leaves the old table whole") {
@@ -88,7 +105,7 @@ TEST_CASE("SQLite leaves no file behind, and says where a row breaks a constrain
     fresh const shop("sqlite");
     CHECK_THAT(error_of([&] { return shop.items(); }), has("shop.db): cannot open: No such file"));
     CHECK_THAT(error_of([&] { return load("1,a\nx,b\n", shop.db.table("t")); }), has("in.csv:3"));
-    CHECK(shop.files.listing() == "");
+    CHECK(shop.files.listing().empty());
     CHECK_THAT(
         error_of([&] { return load("1,a\n", ps::sqlite(shop.files.put("text.db", "id,name\n1,a\n")).table("t")); }),
         has("not a database"));

@@ -1,5 +1,7 @@
 #include "databases.hpp"
 
+#include <penstock/connectors/curl/computed_text.hpp>
+
 namespace test::sql_incremental {
 
 using namespace std::chrono_literals;
@@ -74,6 +76,20 @@ TEST_CASE("over many runs, each row that arrives in time is loaded once") {
         REQUIRE(shop.items() == shop.items("expected"));
     }
     CHECK(shop.ask("SELECT count(*) < 30 FROM penstock_cursors") == "1");
+}
+
+TEST_CASE("a cursor that is kept apart from the data moves last") {
+    fresh const shop("sqlite");
+    auto const since = ps::cursor<"id">(ps::sqlite(shop.files / "cursors.db"), "rows", 1);
+    ps::computed_text const request_parameter = since;
+    ps::pipeline<numbered> const rows = from_csv<numbered>("id,name\n7,a\n") | ps::incremental(since);
+    auto const table = shop.db.table("t", ps::append);
+    using rank = ps::participant::rank;
+    for (rank const when : {rank::database, rank::file, rank::delivery})
+        CHECK_THAT(error_of([&] { return (rows | ps::write(beside_doomed{table, when})).run(); }), has("doomed"));
+    CHECK(request_parameter.get() == "1");
+    (rows | ps::write(table)).run();
+    CHECK(request_parameter.get() == "7");
 }
 
 TEST_CASE("a cursor refuses what would lose or repeat rows") {

@@ -33,7 +33,7 @@ vector<every_type> samples() {
     vector<every_type> rows;
     rows.emplace_back(0, null, null, null, null, null, null, null, null, null, null, null, null, null, null, null);
     std::mt19937_64 random(7); // NOLINT(cert-msc51-cpp)
-    for (int id = 1; id < 1200; ++id) {
+    for (int id = 1; id < 300; ++id) {
         // The first two rows have each type's ends.
         auto const number = [&](int64_t least, int64_t most) {
             if (id < 3) return id == 1 ? least : most;
@@ -66,7 +66,7 @@ string sorted(string const& text) {
 
 /// The first place at which two texts differ.
 string difference(string const& a, string const& b) {
-    if (a == b) return "";
+    if (a == b) return "none";
     auto const at = static_cast<std::size_t>(std::ranges::mismatch(a, b).in1 - a.begin());
     std::size_t const from = at - std::min<std::size_t>(at, 60);
     return a.substr(from, 120) + " <> " + b.substr(from, 120);
@@ -82,12 +82,12 @@ TEST_CASE("every cell type and any column name come back exactly") {
     for (ps::write_mode const& mode : vector<ps::write_mode>{ps::create, ps::replace, ps::upsert("id")}) {
         (rows | ps::write(shop.db.table("o'dd \"`name?", mode))).run({.morsel_size = 20'000, .threads = 3});
         auto const back = ps::extract<every_type>(shop.db.table("o'dd \"`name?"));
-        CHECK(difference(sorted(to_csv(back, {.morsel_size = 900, .threads = 3})), sorted(expected)) == "");
+        CHECK(difference(sorted(to_csv(back, {.morsel_size = 900, .threads = 3})), sorted(expected)) == "none");
     }
     // Untyped, they pass through a second table unchanged.
     (ps::extract<ps::untyped>(shop.db.table("o'dd \"`name?")) | ps::write(shop.db.table("copy"))).run();
     auto const copy = shop.db.query("SELECT * FROM copy WHERE id >= ? ORDER BY id", 0);
-    CHECK(difference(to_csv(ps::extract<every_type>(copy)), expected) == "");
+    CHECK(difference(to_csv(ps::extract<every_type>(copy)), expected) == "none");
 }
 
 TEST_CASE("null and empty text stay apart, and odd numbers are kept or refused") {

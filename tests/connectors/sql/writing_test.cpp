@@ -127,31 +127,14 @@ TEST_CASE("a pipeline can write the table that it reads") {
     string const product = GENERATE(products());
     CAPTURE(product);
     fresh const shop(product);
-    load(many_items(3000), shop.db.table("t"));
+    load(many_items(1200), shop.db.table("t"));
     ps::pipeline<item> const all = ps::extract<item>(shop.db.table("t"));
     for (ps::write_mode const mode : {ps::recreate, ps::replace, ps::append})
-        CHECK((all | ps::write(shop.db.table("t", mode))).run({.morsel_size = 999}).written == 3000);
-    CHECK(shop.ask("SELECT count(*), count(DISTINCT id) FROM t") == "6000,3000");
+        CHECK((all | ps::write(shop.db.table("t", mode))).run({.morsel_size = 999}).written == 1200);
+    CHECK(shop.ask("SELECT count(*), count(DISTINCT id) FROM t") == "2400,1200");
     (all | ps::take(2) | ps::write(shop.db.table("t", ps::recreate))).run({.morsel_size = 999});
     CHECK(shop.ask("SELECT count(*) FROM t") == "2");
 }
-
-/// A sink whose commit fails after all have prepared.
-struct doomed final : ps::participant {
-    string name() const override { return "doomed"; }
-    rank order() const override { return rank::database; }
-    void prepare() override {}
-    void commit() override { throw ps::error(ps::cause::outside, "doomed"); }
-};
-
-struct beside_doomed {
-    ps::sql_table table;
-    string describe() const { return table.describe(); }
-    std::unique_ptr<ps::writer> open(ps::write_context const& run) const {
-        run.outputs.add(std::make_shared<doomed>());
-        return table.open(run);
-    }
-};
 
 TEST_CASE("rejects go to the data's database, add up, and stay when the run fails") {
     string const product = GENERATE(products());

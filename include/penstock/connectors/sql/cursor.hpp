@@ -61,7 +61,9 @@ struct incremental_stage : planned_stage {
     cursor_terms terms;
 
     template <class In, class Has = column_type<In, Column>>
-    using checked = same_column<Column, std::conditional_t<std::signed_integral<Has>, std::int64_t, Has>, T>;
+    using checked =
+        same_column<Column, Has,
+                    std::conditional_t<std::signed_integral<T> && std::signed_integral<plain<Has>>, plain<Has>, T>>;
     template <class In>
     using output = unless_fault<In, as_table<In>, checked<In>>;
 

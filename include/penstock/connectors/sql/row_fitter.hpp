@@ -12,6 +12,11 @@
 
 namespace penstock::detail {
 
+/// Whether a bad row has stopped the run at the stage that has the morsel.
+inline bool has_stopped_here(morsel const& piece) {
+    return piece.halt && piece.halt->problem && piece.halt->stage == piece.stage;
+}
+
 /// Turns a pipeline's rows into flat rows of a table's own types. A database would round or cut a value that does
 /// not fit its column; here that makes a bad row.
 class row_fitter {
@@ -57,7 +62,7 @@ public:
         std::string why;
         piece.rows.keep_if([&](std::size_t row) {
             std::uint32_t const record = piece.rows.records[row];
-            if (piece.failed() && piece.halt->stage == piece.stage) return false;
+            if (has_stopped_here(piece)) return false;
             cell const* const in = piece.rows[row];
             cell* const cells = out.add(record);
             for (std::size_t i = 0; i < fittings_.size(); ++i) {
@@ -93,7 +98,8 @@ private:
         if (wanted.type == kind::any || (field.is_wide && is_whole)) return;
         if (wanted.type == kind::timestamp || wanted.type == kind::instant)
             fittings_[i].tick = powers_of_ten[static_cast<std::size_t>(6 - std::clamp(field.second_digits, 0, 6))];
-        if (wanted.type == kind::text && (own.type == kind::instant || own.type >= kind::json)) return;
+        // The drivers spell an instant so that it sorts as text.
+        if (wanted.type == kind::text && own.type == kind::instant) return;
         bool const fits = own.type == wanted.type && own.scale <= wanted.scale &&
                           (own.bits < wanted.bits || (own.bits == wanted.bits && own.is_signed == wanted.is_signed)) &&
                           (wanted.is_signed || !own.is_signed);

@@ -44,8 +44,8 @@ public:
     }
 
     std::string name() const override { return address_->name; }
-    // One that only reads has no place in the list of what a torn commit got through.
-    rank order() const override { return loads_.empty() ? rank::delivery : rank::database; }
+    // One with no rows to commit, only cursors or nothing at all, goes last.
+    rank order() const override { return loads_.size() == cursors_ ? rank::cursor : rank::database; }
 
     /// Says that the run reads this database. `close`, if any, ends that reading.
     void add_reader(std::function<void()> close = {}) {
@@ -56,7 +56,7 @@ public:
 
     /// Says that the run keeps a cursor here, so that it brings only a part of the rows.
     void add_cursor() {
-        is_incremental_ = true;
+        ++cursors_;
         add_reader();
         for (auto const& each : loads_) require_additive(*each);
     }
@@ -110,7 +110,7 @@ private:
     using load_list = std::vector<std::shared_ptr<table_load>>;
 
     void require_additive(table_load const& load) const {
-        if (is_incremental_ && load.mode.empties())
+        if (cursors_ > 0 && load.mode.empties())
             fail(cause::usage,
                  "{}: an incremental run brings only new rows, so it cannot replace the table {}; use "
                  "ps::append, ps::upsert or ps::replace_by",
@@ -163,8 +163,8 @@ private:
     load_list loads_;
     load_list guests_; ///< Rejects in this session's transaction. If that never commits, they are written again.
     std::size_t streamed_ = 0;
+    std::size_t cursors_ = 0; ///< How many of the loads are of cursors.
     bool waits_ = false;
-    bool is_incremental_ = false;
     bool is_prepared_ = false;
 };
 

@@ -25,7 +25,9 @@ public:
         connection_.reset();
         for (std::string const& table : leftovers_) {
             try {
-                side_->run("DROP TABLE " + table);
+                // A table under its real name may by now have rows from someone else.
+                if (!kept_.contains(table) || !side_->has_rows("SELECT 1 FROM " + table + " HAVING count(*) > 0"))
+                    side_->run("DROP TABLE " + table);
             } catch (...) { // NOLINT(bugprone-empty-catch): the run's outcome is settled, and the table is scrap
             }
         }
@@ -46,7 +48,7 @@ public:
         if (!side_) side_ = address_->connect(sql_access::write);
         side_->run(statement);
         leftovers_.insert(table);
-        if (kept) kept_.push_back(table);
+        if (kept) kept_.insert(table);
     }
 
     /// After the commit, gives the table `made` the name `wanted`, in place of any `old` table of that name.
@@ -96,7 +98,7 @@ private:
     std::unique_ptr<sql_connection> connection_;
     std::unique_ptr<sql_connection> side_;
     std::set<std::string> leftovers_;
-    std::vector<std::string> kept_;
+    std::set<std::string> kept_;
     std::vector<renaming> renamings_;
 };
 

@@ -75,7 +75,11 @@ private:
             keys_.assign(rows.cells.data(), rows.width, rows.size(), key_);
             seen_.add_all(keys_.keys(), [&](std::size_t row, char*, bool is_new) { is_good[row] = is_new; });
         }
-        for (std::size_t row = 0; row < rows.size() && !(piece.failed() && piece.halt->stage == piece.stage); ++row) {
+        for (std::size_t row = 0; row < rows.size(); ++row) {
+            if (has_stopped_here(piece)) {
+                is_good[row] = false;
+                continue;
+            }
             auto const null = std::ranges::find_if(key_, [&](std::size_t at) { return rows[row][at].is_null(); });
             if (null != key_.end()) {
                 is_good[row] = false;
@@ -87,10 +91,8 @@ private:
                                {load_->key[0].name, "key", value, "an earlier row has the key " + excerpt(value)});
             }
         }
-        for (batch* const each : {&rows, &piece.rows}) {
+        for (batch* const each : {&rows, &piece.rows})
             each->keep_if([&](std::size_t row) -> bool { return is_good[row]; });
-            if (piece.failed() && piece.halt->stage == piece.stage) each->cut_at(piece.halt->record);
-        }
     }
 
     std::shared_ptr<sql_session> session_;

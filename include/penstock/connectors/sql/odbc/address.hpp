@@ -27,8 +27,7 @@ inline std::string url_part(std::string_view text) {
     std::string made(take_until(text, "%"));
     for (; !text.empty(); made += take_until(text, "%")) {
         unsigned char byte = 0;
-        if (text.size() < 2 || std::from_chars(text.data(), text.data() + 2, byte, 16).ptr != text.data() + 2)
-            refuse_odbc_url();
+        if (text.size() < 2 || std::from_chars(&text[0], &text[1] + 1, byte, 16).ptr != &text[1] + 1) refuse_odbc_url();
         made += static_cast<char>(byte);
         text.remove_prefix(2);
     }

@@ -14,8 +14,7 @@ namespace penstock::detail {
 class odbc_connection final : public sql_connection {
 public:
     odbc_connection(std::string const& settings, odbc_identity identity, database_options const& options)
-        : identity_(std::move(identity)), environment_(SQL_HANDLE_ENV, nullptr, identity_),
-          link_(with_version(environment_), settings) {
+        : identity_(std::move(identity)), environment_(identity_), link_(environment_, settings) {
         char name[128]{};
         SQLSMALLINT size = 0;
         link_.check(SQLGetInfo(link_.get(), SQL_DBMS_NAME, name, sizeof name, &size));
@@ -75,9 +74,15 @@ public:
     }
 
 private:
+    struct environment : odbc_handle {
+        explicit environment(odbc_identity const& identity) : odbc_handle(SQL_HANDLE_ENV, nullptr, identity) {
+            check(SQLSetEnvAttr(get(), SQL_ATTR_ODBC_VERSION, odbc_number(SQL_OV_ODBC3), 0));
+        }
+    };
+
     struct link : odbc_handle {
-        link(odbc_handle const& environment, std::string const& settings)
-            : odbc_handle(SQL_HANDLE_DBC, environment.get(), environment.identity()) {
+        link(environment const& parent, std::string const& settings)
+            : odbc_handle(SQL_HANDLE_DBC, parent.get(), parent.identity()) {
             check(SQLSetConnectAttr(get(), SQL_ATTR_LOGIN_TIMEOUT, odbc_number(30), 0));
             check(SQLDriverConnect(get(), nullptr, odbc_text(settings), SQL_NTS, nullptr, 0, nullptr,
                                    SQL_DRIVER_NOPROMPT));
@@ -90,11 +95,6 @@ private:
             SQLDisconnect(get());
         }
     };
-
-    static odbc_handle const& with_version(odbc_handle const& environment) {
-        environment.check(SQLSetEnvAttr(environment.get(), SQL_ATTR_ODBC_VERSION, odbc_number(SQL_OV_ODBC3), 0));
-        return environment;
-    }
 
     void set(SQLINTEGER attribute, std::uintptr_t value) const {
         link_.check(SQLSetConnectAttr(link_.get(), attribute, odbc_number(value), 0));
@@ -121,7 +121,7 @@ private:
     }
 
     odbc_identity identity_;
-    odbc_handle environment_;
+    environment environment_;
     link link_;
     odbc_product const* product_ = nullptr;
     std::unique_ptr<odbc_rows> described_;

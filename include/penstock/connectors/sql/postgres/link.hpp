@@ -61,7 +61,7 @@ public:
 
     [[noreturn]] void fail_with(PGresult const* result) const {
         std::string message;
-        for (int const part : {PG_DIAG_MESSAGE_PRIMARY, PG_DIAG_MESSAGE_DETAIL, PG_DIAG_CONTEXT})
+        for (char const part : {PG_DIAG_MESSAGE_PRIMARY, PG_DIAG_MESSAGE_DETAIL, PG_DIAG_CONTEXT})
             if (char const* const text = PQresultErrorField(result, part)) add_to_list(message, text, "; ");
         char const* const code = PQresultErrorField(result, PG_DIAG_SQLSTATE);
         fail(cause_of_sql_state(code != nullptr ? code : ""), "{}: {}", name_,

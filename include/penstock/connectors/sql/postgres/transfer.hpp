@@ -167,8 +167,8 @@ private:
 
     void put(std::string_view bytes) const {
         constexpr std::size_t most = 1 << 20;
-        for (; !bytes.empty(); bytes.remove_prefix(std::min(bytes.size(), most)))
-            if (PQputCopyData(link_.get(), bytes.data(), static_cast<int>(std::min(bytes.size(), most))) != 1)
+        for (std::size_t at = 0; at < bytes.size(); at += most)
+            if (PQputCopyData(link_.get(), &bytes[at], static_cast<int>(std::min(bytes.size() - at, most))) != 1)
                 link_.fail_with(nullptr);
     }
 

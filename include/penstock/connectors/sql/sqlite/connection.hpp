@@ -4,10 +4,11 @@
 
 #include <sqlite3.h>
 
-#include <climits>
+#include <chrono>
 #include <filesystem>
 #include <memory>
 #include <string>
+#include <thread>
 #include <utility>
 #include <vector>
 
@@ -16,7 +17,7 @@ namespace penstock::detail {
 class sqlite_connection final : public sql_connection {
 public:
     sqlite_connection(std::filesystem::path path, std::string name, sql_access access, database_options const& options)
-        : path_(std::move(path)), name_(std::move(name)) {
+        : path_(std::move(path)), name_(std::move(name)), lock_timeout_(options.lock_timeout) {
         std::error_code ignored;
         is_new_ = access == sql_access::write && !std::filesystem::exists(path_, ignored);
         // Even a reader opens for writing, where it may: only so can it roll back what a killed load has left.
@@ -28,7 +29,7 @@ public:
             if (int const code = sqlite3_system_errno(opened); code != 0) fail_system(name_, "open", code);
             fail(cause::outside, "{}: cannot open: {}", name_, sqlite3_errstr(status));
         }
-        sqlite3_busy_timeout(opened, static_cast<int>(std::min<std::int64_t>(options.lock_timeout.count(), INT_MAX)));
+        sqlite3_busy_handler(opened, wait_for_lock, this);
         // Otherwise a misspelt "name" in a query is that text in every row.
         if (access == sql_access::read) sqlite3_db_config(opened, SQLITE_DBCONFIG_DQS_DML, 0, nullptr);
         statement(access == sql_access::read ? "PRAGMA query_only = ON" : "PRAGMA foreign_keys = ON", {}).step();
@@ -96,6 +97,20 @@ private:
         void operator()(sqlite3* database) const { sqlite3_close_v2(database); }
     };
 
+    /// Where a lock keeps SQLite from emptying its cache, it would go on in memory and wait anew for each page,
+    /// so at the timeout the statement is interrupted.
+    static int wait_for_lock(void* connection, int tries) {
+        constexpr std::chrono::milliseconds pause(5);
+        auto& self = *static_cast<sqlite_connection*>(connection);
+        if (tries * pause >= self.lock_timeout_ || self.stop_.requested()) {
+            self.lock_timeout_ = {};
+            sqlite3_interrupt(self.database_.get());
+            return 0;
+        }
+        std::this_thread::sleep_for(pause);
+        return 1;
+    }
+
     sqlite_statement statement(std::string const& text, std::span<cell const> parameters) const {
         sqlite_statement made(database_.get(), text, name_);
         made.bind_parameters(parameters);
@@ -104,6 +119,7 @@ private:
 
     std::filesystem::path path_;
     std::string name_;
+    std::chrono::milliseconds lock_timeout_;
     bool is_new_ = false;
     cancellation stop_;
     std::unique_ptr<sqlite3, release> database_;

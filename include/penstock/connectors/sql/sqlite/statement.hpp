@@ -50,6 +50,8 @@ public:
 
     [[noreturn]] void fail_here() const {
         int const code = sqlite3_errcode(database_) & 0xFF;
+        // The only other cause of an interrupt is a run that has stopped, and that shows no error.
+        if (code == SQLITE_INTERRUPT) fail(cause::outside, "{}: {}", *name_, sqlite3_errstr(SQLITE_BUSY));
         bool const is_data = code == SQLITE_CONSTRAINT || code == SQLITE_MISMATCH || code == SQLITE_TOOBIG;
         fail(is_data                ? cause::data
              : code == SQLITE_ERROR ? cause::usage
