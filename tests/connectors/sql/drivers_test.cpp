@@ -118,6 +118,18 @@ TEST_CASE("SQLite leaves no file behind, and says where a row breaks a constrain
     CHECK_THAT(error_of([&] { return shop.ask("DELETE FROM t RETURNING id"); }), has("readonly"));
 }
 
+TEST_CASE("SQLite enforces foreign keys, and lets triggers settle their own conflicts") {
+    fresh const shop("sqlite");
+    load(many_items(70), shop.db.table("parent", ps::upsert("id")));
+    shop.db.execute("CREATE TABLE t (id INTEGER REFERENCES parent, name TEXT)");
+    CHECK_THAT(error_of([&] { return load(many_items(200), shop.db.table("t", ps::append)); }),
+               has("in.csv:72: ") && has("FOREIGN KEY"));
+    shop.db.execute(
+        "CREATE TRIGGER add_parent BEFORE INSERT ON t BEGIN INSERT OR IGNORE INTO parent VALUES (new.id, ''); END");
+    load(many_items(200), shop.db.table("t", ps::append));
+    CHECK(shop.ask("SELECT count(*) FROM parent") == "200");
+}
+
 TEST_CASE("SQLite can add and compare decimals") {
     fresh const shop("sqlite");
     (from_csv<row<field<"price", ps::decimal<2>>>>("price\n9.50\n10.00\n100.25\n") | ps::write(shop.db.table("t")))

@@ -3,6 +3,7 @@
 #include <penstock/connectors/sql/cursor_state.hpp>
 #include <penstock/connectors/sql/database.hpp>
 #include <penstock/engine/chain.hpp>
+#include <penstock/engine/pipeline.hpp>
 #include <penstock/engine/stage.hpp>
 
 #include <chrono>

@@ -15,8 +15,10 @@ constexpr sql_dialect mysql_dialect_with(std::string_view text, std::string_view
             .ddl_commits = true,
             .has_infinity = false,
             .sets_by_alias = true,
-            .update = "UPDATE {table} AS t JOIN {stage} AS s ON {same} SET {set}",
-            .remove = "DELETE t FROM {table} AS t JOIN {stage} AS s ON {same}",
+            // The server indexes a derived table that it cannot merge, so the table's own key needs no index.
+            .update =
+                "UPDATE {table} AS t JOIN (SELECT * FROM {stage} LIMIT 9223372036854775807) AS s ON {same} SET {set}",
+            .remove = "DELETE t FROM {table} AS t JOIN (SELECT DISTINCT {key} FROM {stage}) AS s ON {same}",
             .rename = "RENAME TABLE {0} TO {1}",
             .swap = "RENAME TABLE {0} TO {1}, {2} TO {0}"};
 }
@@ -64,10 +66,11 @@ struct odbc_product {
     std::string_view find_plain_table{}; ///< Gives a row if the table has no transactions.
 };
 
+/// Only MariaDB runs what is in the /*M! comment, which allows hash joins.
 constexpr odbc_product mysql_product(std::string_view name, sql_dialect const* dialect) {
     return {name, dialect,
             "SET time_zone = '+00:00', lock_wait_timeout = {1}, innodb_lock_wait_timeout = {1}, "
-            "sql_mode = CONCAT(@@sql_mode, ',STRICT_ALL_TABLES,NO_AUTO_VALUE_ON_ZERO')",
+            "sql_mode = CONCAT(@@sql_mode, ',STRICT_ALL_TABLES,NO_AUTO_VALUE_ON_ZERO') /*M! , join_cache_level = 4 */",
             "SELECT 1 FROM information_schema.tables WHERE table_schema = COALESCE(NULLIF(?, ''), DATABASE()) "
             "AND table_name = ?",
             "SELECT 1 FROM information_schema.tables JOIN information_schema.engines USING (engine) WHERE "

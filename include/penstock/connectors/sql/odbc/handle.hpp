@@ -3,8 +3,11 @@
 #include <penstock/connectors/sql/connection.hpp>
 #include <penstock/io/descriptor.hpp>
 
+// unixODBC defines BOOL as a macro, which breaks other libraries' headers.
+#pragma push_macro("BOOL")
 #include <sql.h>
 #include <sqlext.h>
+#pragma pop_macro("BOOL")
 
 #include <cstdint>
 #include <memory>

@@ -74,7 +74,11 @@ public:
     }
 
     std::unique_ptr<sql_loader> load(std::string const& table, schema const& columns) override {
-        return std::make_unique<sqlite_loader>(database_.get(), table, columns, name_);
+        cell const name = cell::of_text(table);
+        bool const has_triggers = has_rows(R"(SELECT 1 FROM sqlite_master WHERE type = 'trigger' AND
+            instr(lower(?), lower('"' || replace(tbl_name, '"', '""') || '"')))",
+                                           {&name, 1});
+        return std::make_unique<sqlite_loader>(database_.get(), table, columns, has_triggers, name_);
     }
 
     // A plain BEGIN would take the lock at the first write, and could then fail without waiting for it.

@@ -9,6 +9,7 @@
 #include <span>
 #include <string>
 #include <utility>
+#include <vector>
 
 namespace penstock::detail {
 
@@ -38,6 +39,14 @@ public:
         std::vector<cell> stored(values.size());
         std::ranges::transform(values, stored.begin(), [&](cell const& each) { return stored_in_sqlite(each, text_); });
         bind(stored);
+    }
+
+    /// Runs a statement that gives no rows, and returns its status.
+    int run(std::span<cell const> values) const {
+        bind(values);
+        int const status = sqlite3_step(get());
+        sqlite3_reset(get());
+        return status;
     }
 
     /// Whether there is another row.
@@ -125,13 +134,16 @@ private:
     bool ended_ = false;
 };
 
-/// Inserts many rows with each run of a statement, which spares most of the cost of starting one.
+/// Inserts many rows with each run of a statement, which spares most of the cost of starting one. OR FAIL keeps
+/// count of the rows before a faulty one. It would also override the choices in a table's triggers, so a table
+/// with triggers gets plain inserts of one row.
 class sqlite_loader final : public sql_loader {
 public:
-    sqlite_loader(sqlite3* database, std::string const& table, schema const& columns, std::string const& name)
-        : database_(database), group_(std::clamp<std::size_t>(500 / columns.size(), 1, 50)),
-          one_(database, insert_statement(sqlite_dialect, verb, table, columns, 1), name),
-          many_(database, insert_statement(sqlite_dialect, verb, table, columns, group_), name) {}
+    sqlite_loader(sqlite3* database, std::string const& table, schema const& columns, bool has_triggers,
+                  std::string const& name)
+        : database_(database), group_(has_triggers ? 1 : std::clamp<std::size_t>(500 / columns.size(), 1, 50)),
+          one_(database, insert_statement(sqlite_dialect, has_triggers ? "INSERT" : or_fail, table, columns, 1), name),
+          many_(database, insert_statement(sqlite_dialect, or_fail, table, columns, group_), name) {}
 
     void encode(sql_chunk& chunk, arena& memory, std::uint32_t& /*current*/) const override {
         for (cell& each : chunk.rows.cells) each = stored_in_sqlite(each, memory);
@@ -139,23 +151,24 @@ public:
 
     void send(sql_chunk const& chunk, std::uint32_t& current) override {
         batch const& rows = chunk.rows;
-        for (std::size_t row = 0; row < rows.size();) {
-            std::size_t const count = rows.size() - row >= group_ ? group_ : 1;
-            sqlite_statement const& statement = count == 1 ? one_ : many_;
-            statement.bind({rows[row], count * rows.width});
-            if (int const status = sqlite3_step(statement.get()); status != SQLITE_DONE) {
-                auto const done = static_cast<std::size_t>(sqlite3_changes(database_));
-                if (status == SQLITE_CONSTRAINT && done < count) current = rows.records[row + done];
-                statement.fail_here();
-            }
-            sqlite3_reset(statement.get());
-            row += count;
+        std::size_t row = 0;
+        for (; group_ > 1 && rows.size() - row >= group_; row += group_) {
+            int const status = many_.run({rows[row], group_ * rows.width});
+            if (status == SQLITE_DONE) continue;
+            if (status != SQLITE_CONSTRAINT) many_.fail_here();
+            // The rest go one by one, to find the row that is at fault.
+            row += static_cast<std::size_t>(sqlite3_changes(database_));
+            break;
+        }
+        for (; row < rows.size(); ++row) {
+            int const status = one_.run({rows[row], rows.width});
+            if (status == SQLITE_CONSTRAINT) current = rows.records[row];
+            if (status != SQLITE_DONE) one_.fail_here();
         }
     }
 
 private:
-    // FAIL keeps count of the rows before a faulty one, and overrides a table's own IGNORE, which would lose rows.
-    static constexpr std::string_view verb = "INSERT OR FAIL";
+    static constexpr char const* or_fail = "INSERT OR FAIL";
 
     sqlite3* database_;
     std::size_t group_;
