@@ -132,7 +132,7 @@ private:
             if (held.piece.number > final_ || finished_) return release(held);
             if (!may_run(held, worker)) {
                 held.state = parked;
-                return wake();
+                return wake_for_parked();
             }
             step_mode const mode = mode_of(held.step);
             if (held.step < flow_.steps.size())
@@ -143,7 +143,7 @@ private:
                         [&](morsel& piece) { run_.books.settle(piece, tally_); });
             if (mode == step_mode::parallel) continue;
             ++turns_[held.step];
-            wake();
+            wake_for_parked();
         }
         if (held.piece.number == final_) {
             finished_ = true;
@@ -152,6 +152,8 @@ private:
             flow_.stop.request();
         }
         held.state = deliver_ ? settled : vacant;
+        // A slot that has come free is this thread's own to fill, unless only the caller may.
+        if (finished_ || deliver_ || traced_ || flow_.claim_is_user_code) wake();
     }
 
     /// Runs `action` outside the lock, and notes if the morsel has turned out to be the final one.
@@ -210,6 +212,11 @@ private:
     void wake() {
         changes_.fetch_add(1, std::memory_order_relaxed);
         changed_.notify_all();
+    }
+
+    /// Wakes the others only if a parked morsel can go on, since waking a thread for nothing is costly.
+    void wake_for_parked() {
+        if (find_slot([&](slot const& each) { return each.state == parked && may_run(each, 0); }) != nullptr) wake();
     }
 
     void shut_down() {
