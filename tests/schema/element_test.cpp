@@ -87,6 +87,13 @@ TEST_CASE("a plain aggregate is a schema") {
     auto const points = from_csv<plain_point>("name,x\na,1\nb,2\n") | ps::filter(col<"x"> > 1) | ranges::to_vector;
     CHECK(to_csv(points) == "x,name\n2,b\n");
 }
+
+TEST_CASE("a local aggregate passes through") {
+    struct local {
+        int x;
+    };
+    CHECK(ps::transform([](local const& each) { return each.x; })(local{4}) == 4);
+}
 #endif
 
 TEST_CASE("run-time columns outlive their run") {

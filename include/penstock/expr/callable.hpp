@@ -132,12 +132,17 @@ auto to_member_function(Member Class::* pointer) {
     return callable_node<std::remove_const_t<decltype(get)>, std::is_object_v<Member>>(get);
 }
 
+template <class T>
+concept expression_or_constant =
+    expression<T> || std::is_array_v<T> ||
+    (std::is_void_v<typename parameter<std::decay_t<T>>::type> && codec<owned<T>>::is_cell);
+
 /// The node for what a stage was given: an expression, a constant or a callable.
 template <class T>
 auto to_function(T const& from) {
     if constexpr (is_pure<T>) return callable_node<decltype(from.function), true>(from.function);
     else if constexpr (std::is_member_pointer_v<T>) return to_member_function(from);
-    else if constexpr (expression<T> || std::is_array_v<T> || codec<owned<T>>::is_cell) return to_node(from);
+    else if constexpr (expression_or_constant<T>) return to_node(from);
     else return callable_node<std::decay_t<T>, false>(from);
 }
 

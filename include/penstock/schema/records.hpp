@@ -69,10 +69,19 @@ struct record_access<T> : hana_members<T> {
 
 #if BOOST_VERSION >= 108400
 
+/// Converts only to a base class of `T`.
 template <class T>
-concept plain_aggregate =
-    std::is_class_v<T> && std::is_aggregate_v<T> && !std::is_empty_v<T> && !hana_struct<T> && !stored_type<T> &&
-    !std::is_same_v<T, bytes> && !std::is_same_v<T, bytes_view> && !requires(T& value) { value.begin(); };
+struct base_of {
+    template <class Base>
+        requires(std::is_base_of_v<Base, T> && !std::is_same_v<Base, T>)
+    operator Base() const;
+};
+
+/// An aggregate that Boost.PFR can take apart, and that is not something else to us.
+template <class T>
+concept plain_aggregate = std::is_class_v<T> && std::is_aggregate_v<T> && !std::is_empty_v<T> && !hana_struct<T> &&
+                          !stored_type<T> && !std::is_same_v<T, bytes> && !std::is_same_v<T, bytes_view> &&
+                          !requires(T& value) { value.begin(); } && !requires { T{base_of<T>{}}; };
 
 template <class T>
 struct aggregate_members {

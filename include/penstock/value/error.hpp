@@ -41,7 +41,11 @@ namespace detail {
 /// Throws an `error` with a formatted message.
 template <class... Args>
 [[noreturn]] void fail(cause why, fmt::format_string<Args const&...> format, Args const&... arguments) {
+#if FMT_VERSION >= 100000
+    throw_error(why, format.get(), fmt::make_format_args(arguments...));
+#else
     throw_error(why, format, fmt::make_format_args(arguments...));
+#endif
 }
 
 /// Throws for the system call that has just failed.
