@@ -24,6 +24,7 @@ def compile_source(source, *flags):
     return subprocess.run(
         [*command, "-fsyntax-only", *flags, source],
         capture_output=True,
+        check=False,
         text=True,
         env={**os.environ, "LC_ALL": "C"},
     )
@@ -43,7 +44,10 @@ def faults_of(source, precompiled):
         faults.append("does not point at the user's line")
     if twin.returncode != 0:
         faults.append(f"fails without the mistake:\n{twin.stderr}")
-    print(f"{source.name}: {', '.join(faults) or f'{lines} lines'}\n{output if faults else ''}", end="")
+    print(
+        f"{source.name}: {', '.join(faults) or f'{lines} lines'}\n{output if faults else ''}",
+        end="",
+    )
     return faults
 
 

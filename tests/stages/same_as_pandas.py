@@ -9,7 +9,9 @@ folder = Path(sys.argv[1])
 rows = pd.read_csv(folder / "in.csv")
 ours = pd.read_csv(folder / "out.csv", index_col="g")
 
-functions = {name: name for name in "sum count mean min max std median nunique".split()}
+functions = {
+    name: name for name in ["sum", "count", "mean", "min", "max", "std", "median", "nunique"]
+}
 functions["quantile"] = lambda values: values.quantile(0.9)
 functions["first"] = lambda values: values.iloc[0]
 functions["last"] = lambda values: values.iloc[-1]
