@@ -2,9 +2,10 @@
 
 // ODBC. Including this header anywhere in a program lets `penstock::database` open odbc:, mysql:// and mariadb:// URLs.
 
+#include <penstock/penstock.hpp>
+
 #include <penstock/connectors/sql/odbc/address.hpp>
 #include <penstock/connectors/sql/sql.hpp>
-#include <penstock/penstock.hpp>
 
 #include <string>
 

@@ -2,9 +2,10 @@
 
 // PostgreSQL. Including this header anywhere in a program lets `penstock::database` open postgresql:// URLs.
 
+#include <penstock/penstock.hpp>
+
 #include <penstock/connectors/sql/postgres/connection.hpp>
 #include <penstock/connectors/sql/sql.hpp>
-#include <penstock/penstock.hpp>
 
 #include <string>
 

@@ -2,9 +2,10 @@
 
 // SQLite. Including this header anywhere in a program lets `penstock::database` open paths and sqlite: URLs.
 
+#include <penstock/penstock.hpp>
+
 #include <penstock/connectors/sql/sql.hpp>
 #include <penstock/connectors/sql/sqlite/connection.hpp>
-#include <penstock/penstock.hpp>
 
 #include <filesystem>
 #include <string>

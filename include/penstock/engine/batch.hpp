@@ -18,6 +18,8 @@ struct batch {
     buffer<cell> cells;
     buffer<std::uint32_t> records;
     std::size_t width = 0;
+    /// Each row still holds exactly what the source made of its record. A source may set it; `reset` clears it.
+    bool is_as_read = false;
 
     std::size_t size() const { return records.size(); }
     bool empty() const { return records.empty(); }
@@ -26,6 +28,7 @@ struct batch {
     /// Starts again with `count` rows, one for each record from 0, whose cells are not initialised.
     void reset(std::size_t row_width, std::size_t count = 0) {
         width = row_width;
+        is_as_read = false;
         resize(count);
         std::iota(records.begin(), records.end(), 0U);
     }

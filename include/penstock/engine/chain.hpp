@@ -3,6 +3,7 @@
 #include <penstock/engine/attach.hpp>
 #include <penstock/engine/fusion.hpp>
 #include <penstock/engine/range_source.hpp>
+#include <penstock/engine/source_steps.hpp>
 
 #include <boost/hana/basic_tuple.hpp>
 #include <boost/hana/unpack.hpp>

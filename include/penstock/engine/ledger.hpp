@@ -37,6 +37,7 @@ public:
     std::size_t add_stage(std::string name, stage_role role, std::size_t parent,
                           std::optional<bad_row_policy> const& own) {
         reject_log* const log = log_for(own.value_or(usual_));
+        if (accumulates_) accumulate_rejects();
         stages_.push_back({role, parent, log});
         totals_.stages.push_back({std::move(name)});
         policies_.push_back(log == nullptr         ? on_bad_row::stop
@@ -44,6 +45,12 @@ public:
                                                    : on_bad_row::count);
         if (role == stage_role::relay) held_.try_emplace(stages_.size() - 1);
         return stages_.size() - 1;
+    }
+
+    /// For a run that does not read again what earlier ones have: files of rejects are added to, not replaced.
+    void accumulate_rejects() {
+        accumulates_ = true;
+        for (auto const& log : logs_) log->keep_old(reject_outputs_);
     }
 
     std::span<on_bad_row const> policies() const { return policies_; }
@@ -211,6 +218,7 @@ private:
     transaction reject_outputs_;
     std::vector<std::unique_ptr<reject_log>> logs_;
     std::map<std::size_t, held_rejects> held_; ///< For each relay whose feeding stream has not ended.
+    bool accumulates_ = false;
     bool rejects_closed_ = false;
     std::vector<stage_entry> stages_;
     std::vector<on_bad_row> policies_;

@@ -1,11 +1,13 @@
 #pragma once
 
+#include <penstock/engine/reader.hpp>
 #include <penstock/engine/writer.hpp>
 #include <penstock/io/place.hpp>
 #include <penstock/schema/row.hpp>
 
 #include <concepts>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -29,6 +31,8 @@ namespace detail {
 struct tolerance {
     std::optional<any_sink> rejects;
     bad_row_options options;
+    /// Opens the rejects that a write would replace; it gives null if there are none.
+    std::function<std::unique_ptr<reader>(read_context const&)> open_old{};
 };
 
 } // namespace detail
@@ -85,8 +89,14 @@ inline constexpr detail::stop_policy stop{};
 inline constexpr detail::discard_policy discard{};
 
 /// Writes a `reject` for each failure, also if the run then fails.
-inline bad_row_policy divert(any_sink rejects, bad_row_options options = {}) {
-    return bad_row_policy({std::move(rejects), std::move(options)});
+template <sink Sink>
+bad_row_policy divert(Sink const& rejects, bad_row_options options = {}) {
+    detail::tolerance terms{rejects, std::move(options)};
+    if constexpr (source<Sink> && requires { rejects.has_old_output(); })
+        terms.open_old = [rejects](read_context const& run) {
+            return rejects.has_old_output() ? rejects.open(run) : nullptr;
+        };
+    return bad_row_policy(std::move(terms));
 }
 
 } // namespace penstock

@@ -25,6 +25,27 @@ public:
     std::uint64_t bad_rows() const { return bad_rows_; }
     bool needs_details() const { return rejects_ || originals_ || terms_->options.max_rows; }
 
+    /// Writes the rejects of earlier runs again, before any of this one's.
+    void keep_old(transaction& outputs) {
+        if (!terms_->open_old || std::exchange(keeps_old_, true)) return;
+        auto const old = terms_->open_old({schema_of<reject>(), std::size_t{1} << 17, {}, outputs});
+        morsel piece;
+        for (std::uint64_t number = 0; old != nullptr; ++number) {
+            piece.reset(number, {}, false);
+            if (!old->claim(piece)) break;
+            old->scan(piece);
+            old->confirm(piece);
+            old->decode(piece);
+            if (piece.halt) std::rethrow_exception(piece.halt->problem);
+            if (!piece.unsorted.empty())
+                fail(cause::data, "the rejects of earlier runs cannot be kept: {}",
+                     describe_failures({&piece.unsorted[0].what, 1}));
+            for (cell const& each : piece.rows.cells) pending_.rows.cells.push_back(keep_cell(each, pending_.memory));
+            pending_.rows.records.append(piece.rows.records.data(), piece.rows.size());
+            flush();
+        }
+    }
+
     /// Counts a bad row. False if it is one more than the budget allows.
     bool count_row() { return ++bad_rows_ <= terms_->options.max_rows.value_or(UINT64_MAX); }
 
@@ -94,6 +115,7 @@ private:
 
     std::shared_ptr<tolerance const> terms_;
     std::uint64_t bad_rows_ = 0;
+    bool keeps_old_ = false;
     std::unique_ptr<writer> rejects_;
     morsel pending_;
     std::shared_ptr<byte_writer> originals_;

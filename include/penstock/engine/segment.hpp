@@ -1,7 +1,7 @@
 #pragma once
 
 #include <penstock/engine/fusion.hpp>
-#include <penstock/engine/reader.hpp>
+#include <penstock/engine/source_steps.hpp>
 #include <penstock/engine/stream.hpp>
 
 #include <boost/hana/at.hpp>
@@ -60,6 +60,7 @@ public:
 
     void enter(morsel& piece) override {
         piece.spare.reset(width_of<typename decltype(stages_)::output>);
+        piece.spare.is_as_read = only_drops && piece.rows.is_as_read;
         stages_.enter(piece, piece.stage, end_);
     }
     void flush() override { stages_.flush(); }

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <penstock/engine/policy.hpp>
 #include <penstock/engine/writer.hpp>
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -36,7 +38,9 @@ private:
 
 struct sink_group {
     std::vector<any_sink> sinks;
+    std::optional<bad_row_policy> policy{};
 
+    std::optional<bad_row_policy> bad_rows() const { return policy; }
     std::string describe() const {
         std::string text;
         for (any_sink const& each : sinks) add_to_list(text, each.describe());

@@ -39,6 +39,8 @@ public:
     virtual std::string name() const = 0;
     /// Whether what is written here is likely to be opened in a spreadsheet.
     virtual bool is_for_spreadsheet() const { return false; }
+    /// Whether a write would replace bytes that `read` can give.
+    virtual bool has_old_output() const { return false; }
     /// Equal for places whose output lands in the same spot, so that sinks can share it. It is never shown.
     virtual std::string identity() const { return fmt::format("{}", fmt::ptr(this)); }
 
@@ -63,6 +65,12 @@ public:
         std::string names;
         for (std::string const& path : paths_) add_to_list(names, path);
         return names;
+    }
+
+    bool has_old_output() const override {
+        struct stat status{};
+        return paths_.size() == 1 && ::stat(paths_[0].c_str(), &status) == 0 && S_ISREG(status.st_mode) &&
+               status.st_size > 0;
     }
 
     std::string identity() const override {
@@ -107,6 +115,7 @@ public:
     place(Kind where) : kind_(std::make_shared<Kind>(std::move(where))) {}
 
     std::string name() const { return kind_->name(); }
+    bool has_old_output() const { return kind_->has_old_output(); }
     std::string identity() const { return kind_->identity(); }
     bool is_for_spreadsheet() const { return kind_->is_for_spreadsheet(); }
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <penstock/engine/pipeline.hpp>
-#include <penstock/engine/reader.hpp>
+#include <penstock/engine/source_steps.hpp>
 #include <penstock/schema/element.hpp>
 
 #include <type_traits>

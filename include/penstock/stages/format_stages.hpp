@@ -1,5 +1,6 @@
 #pragma once
 
+#include <penstock/engine/source_steps.hpp>
 #include <penstock/io/memory.hpp>
 #include <penstock/stages/extract.hpp>
 #include <penstock/stages/write.hpp>

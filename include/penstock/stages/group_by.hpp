@@ -2,7 +2,7 @@
 
 #include <penstock/engine/arguments.hpp>
 #include <penstock/engine/chain.hpp>
-#include <penstock/engine/reader.hpp>
+#include <penstock/engine/source_steps.hpp>
 #include <penstock/schema/reshaping.hpp>
 #include <penstock/stages/grouping.hpp>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <penstock/engine/reader.hpp>
+#include <penstock/engine/source_steps.hpp>
 #include <penstock/stages/grouping.hpp>
 #include <penstock/value/converter.hpp>
 #include <penstock/value/order.hpp>

@@ -1,9 +1,9 @@
 #pragma once
 
 #include <penstock/engine/chain.hpp>
-#include <penstock/engine/reader.hpp>
 #include <penstock/engine/sink_group.hpp>
 #include <penstock/engine/sink_steps.hpp>
+#include <penstock/engine/source_steps.hpp>
 
 #include <optional>
 #include <utility>
@@ -45,7 +45,13 @@ auto write(Sink const& target) {
 /// Writes the same rows to each of several sinks, in one pass. They commit together.
 template <sink First, sink Second, sink... Rest>
 auto write(First const& first, Second const& second, Rest const&... rest) {
-    return penstock::write(detail::sink_group{{first, second, rest...}});
+    detail::sink_group all{{first, second, rest...}};
+    for (auto const& own : {detail::own_policy(first), detail::own_policy(second), detail::own_policy(rest)...}) {
+        if (own && all.policy && own->terms() != all.policy->terms())
+            detail::fail(cause::usage, "the sinks of one write are one stage, so they cannot have different .bad_rows");
+        if (own) all.policy = own;
+    }
+    return penstock::write(all);
 }
 
 } // namespace penstock

@@ -60,6 +60,17 @@ TEST_CASE("a look-back catches late rows, and the cursor moves only with the dat
 
 using numbered = row<field<"id", int64_t>, field<"name", string>>;
 
+TEST_CASE("a file of rejects grows from run to run") {
+    fresh const shop("sqlite");
+    auto const since = ps::cursor<"id">(shop.db, "rows", 0);
+    string const rejects = shop.files / "rejects.csv";
+    for (char const* const lines : {"1,a\n2,=bad\n", "3,b\n", "4,c\n5,\"=x\ny\"\n"})
+        (from_csv<numbered>(string("id,name\n") + lines) | ps::incremental(since) |
+         ps::validate(!starts_with(col<"name">, "=")) | ps::write(shop.db.table("t", ps::append)))
+            .run({ps::divert(ps::csv(rejects))});
+    CHECK(to_csv(ps::extract<row<field<"value", string>>>(ps::csv(rejects))) == "value\n'=bad\n\"'=x\ny\"\n");
+}
+
 TEST_CASE("over many runs, each row that arrives in time is loaded once") {
     fresh const shop("sqlite");
     auto const since = ps::cursor<"id">(shop.db, "rows", 0, 5);

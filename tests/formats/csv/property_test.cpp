@@ -102,6 +102,51 @@ TEST_CASE("the same bytes from an input that is read by position") {
     check_schedules(sample(random, 90000), {7, 64, 1001, 30000}, random);
 }
 
+TEST_CASE("records that are copied are written as any others would be") {
+    using mixed = row<field<"i", optional<int64_t>>, field<"x", double>, field<"m", ps::decimal<2>>,
+                      field<"t", ps::timestamp>, field<"s", string>, field<"o", optional<string>>>;
+    vector<string> const numbers = {"7",
+                                    "-7",
+                                    "0",
+                                    "-0",
+                                    "007",
+                                    "+7",
+                                    "1e2",
+                                    "\"7\"",
+                                    " 7",
+                                    "7.",
+                                    "7.0",
+                                    "7.00",
+                                    "7.5",
+                                    "7.50",
+                                    "-7.25",
+                                    "0.25",
+                                    "-0.00",
+                                    "00.25",
+                                    ".25",
+                                    "0.0001",
+                                    "0.00001",
+                                    "100000000000.0",
+                                    "10000000000.0",
+                                    "",
+                                    "NA"};
+    vector<string> const texts = {"a",  "",       "\"\"",       "\"a\"",    "\"a,b\"",
+                                  " a", "\" a\"", "\"a\"\"b\"", "\"a\nb\"", '"' + string(40, 'x') + ",\""};
+    vector<vector<string>> const spellings = {
+        numbers, numbers, numbers, {"2024-01-31T10:00:00", "2024-01-31"}, texts, texts, {"\r\n", "\r", "\n\n"}};
+    vector<string> const usual = {"1", "1.5", "1.25", "2024-01-31 10:00:00", "a", "b", "\n"};
+    string text = "i,x,m,t,s,o\n";
+    for (std::size_t odd = 0; odd < usual.size(); ++odd)
+        for (string const& spelling : spellings[odd])
+            for (std::size_t i = 0; i < usual.size(); ++i)
+                text += (i == odd ? spelling : usual[i]) + (i + 2 < usual.size() ? "," : "");
+    for (string const& input : {text, text + "1,1.5,1.25,2024-01-31 10:00:00,a\"b,c\n"}) {
+        ps::pipeline<mixed> const rows = from_csv<mixed>(input) | ps::filter(col<"x"> != 7.5);
+        string const formatted = to_csv(rows.rows({ps::discard}) | ranges::to_vector);
+        for (auto const& options : schedules(ps::discard)) CHECK(to_csv(rows, options) == formatted);
+    }
+}
+
 TEST_CASE("a morsel may begin inside a quoted line break") {
     string text = "k,t\n";
     for (int i = 0; i < 2000; ++i) text += "7,\"up\n8,down\"\n";

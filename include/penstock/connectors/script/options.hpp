@@ -1,6 +1,7 @@
 #pragma once
 
 #include <penstock/connectors/script/command.hpp>
+#include <penstock/engine/source_steps.hpp>
 #include <penstock/formats/csv/format.hpp>
 #include <penstock/io/process.hpp>
 

@@ -45,6 +45,7 @@ inline plan incremental_plan(cursor_terms const& terms, schema const& columns) {
     std::string name = fmt::format("incremental({}, by {})", terms.name, terms.by);
     return plan(name, "ordered", [name, terms, &columns](stream& flow, run_context& run) {
         flow.add_stage(run, name);
+        run.books.accumulate_rejects();
         // Stopping early would leave rows behind the cursor that were never read.
         flow.must_drain = true;
         auto const state = std::make_shared<cursor_state>(terms);

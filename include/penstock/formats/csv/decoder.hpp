@@ -22,6 +22,7 @@ struct csv_block final : origin {
     std::size_t footer_rows = 0;
     std::optional<error> damage; ///< What ends the run after these records.
     buffer<csv_record> records;
+    buffer<bool> respelt; ///< For each record, whether it is known not to be spelt as the writer would.
 
     csv_text text() const { return {lines.text(), index, layout->dialect}; }
     std::optional<framing> frame() const override { return framing{layout->header}; }
@@ -58,6 +59,9 @@ public:
         auto const count = static_cast<std::uint32_t>(block_.records.size());
         for (std::size_t i = 0; i < block_.footer_rows; ++i) piece_.skip_row(count);
         piece_.rows.reset(columns_.size(), count);
+        piece_.rows.is_as_read = true;
+        block_.respelt.resize(count);
+        std::ranges::fill(block_.respelt, false);
         check_encoding();
         std::uint32_t first = 0;
         for (std::uint32_t const odd : odd_records()) {
@@ -136,6 +140,7 @@ private:
     }
 
     void decode_record(std::uint32_t record) {
+        block_.respelt[record] = true;
         csv_record const place = block_.records[record];
         if (text_.bytes_of(place).size() > max_record_size_)
             return piece_.fail_before(record, record_too_large(layout_.name,
@@ -230,6 +235,7 @@ private:
             } else {
                 if (quickly.template convert<Kind, Bytes>(text, size, out)) [[likely]]
                     continue;
+                block_.respelt[record] |= size != 0;
                 if (size > 2 && text[0] == quote && quickly.template convert<Kind, Bytes>(text + 1, size - 2, out))
                     continue;
                 out = {};
@@ -240,6 +246,7 @@ private:
     }
 
     [[gnu::noinline]] void decode_field(std::uint32_t record, std::size_t i) {
+        block_.respelt[record] = true;
         csv_field const field = text_.field(block_.records[record], layout_.positions[i], piece_.memory);
         columns_.convert(piece_, record, i, field.text, field.quoted);
     }

@@ -47,6 +47,8 @@ struct csv_dialect {
     char comment;
     bool trim;
 
+    bool operator==(csv_dialect const&) const = default;
+
     csv_dialect(csv_options const& options, char chosen_delimiter)
         : delimiter(chosen_delimiter), quote(options.quote != 0 ? options.quote : none),
           comment(options.comment != 0 ? options.comment : none), trim(options.trim) {

@@ -18,10 +18,10 @@ struct csv_index {
     buffer<std::uint32_t> ends;
     /// Positions in fields that are more than text between two quotes: doubled quotes, and bytes outside them.
     buffer<std::uint32_t> oddities;
-    std::size_t records = 0; ///< Whole ones, comments included.
-    std::size_t lines = 0;   ///< Line ends, quoted ones included.
-    bool has_comments = false;
-    bool open_quote = false; ///< The text ends inside quotes.
+    std::size_t records = 0;       ///< Whole ones, comments included.
+    std::size_t lines = 0;         ///< Line ends, quoted ones included.
+    bool has_stray_quotes = false; ///< Inside fields that are not quoted.
+    bool open_quote = false;       ///< The text ends inside quotes.
 };
 
 class csv_scanner {
@@ -40,7 +40,7 @@ private:
     [[gnu::always_inline]] void run() {
         index_.ends.clear();
         index_.oddities.clear();
-        index_.has_comments = false;
+        index_.has_stray_quotes = false;
         std::uint32_t* out = index_.ends.room(text_.size() + 80);
         *out++ = UINT32_MAX;
         std::size_t records = 0;
@@ -64,6 +64,7 @@ private:
             // A quote that does not start a field is text. Taking it out changes what later quotes are.
             while (std::uint64_t const strays = quotes & inside & ~((separators | quotes) << 1 | may_open) & ~odd)
                 [[unlikely]] {
+                index_.has_stray_quotes = true;
                 std::uint64_t const first = strays & (0 - strays);
                 if (follows_only_blanks(at + static_cast<std::size_t>(std::countr_zero(first)))) odd |= first;
                 else inside = Bytes::parity(quotes ^= first) ^ was_inside;
@@ -92,7 +93,6 @@ private:
             if (comment != 0) [[unlikely]] {
                 std::size_t const end = comment_end(at + static_cast<std::size_t>(std::countr_zero(comment)));
                 *out++ = static_cast<std::uint32_t>(end);
-                index_.has_comments = true;
                 ++records;
                 ++lines;
                 was_inside = was_closing = 0;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <penstock/formats/csv/options.hpp>
+#include <penstock/formats/csv/verbatim.hpp>
 #include <penstock/formats/declared_columns.hpp>
 #include <penstock/formats/text_writer.hpp>
 #include <penstock/io/place.hpp>
@@ -37,6 +38,7 @@ private:
             styles_.push_back(
                 {own, usual && own.date_format.empty() && own.decimal_mark != ',' && own.null_tokens.empty()});
         }
+        may_copy_ = !defuses_ && !options_.crlf && std::ranges::all_of(styles_, &column_style::is_usual);
         if (options_.bom) bytes.append(utf8_bom);
         if (!options_.header || columns().empty()) return;
         for (column const& each : columns()) {
@@ -55,14 +57,35 @@ private:
         std::uint32_t size;
     };
 
-    // Fields are made column by column and then joined. Written in place, each would wait for the length of the last.
     void encode_rows(morsel& piece, buffer<char>& bytes) const override {
+        if (piece.rows.width == 0) return;
+        slot* const slots = piece.memory.allocate<slot>(tile_rows(piece) * piece.rows.width);
+        csv_block* const source = may_copy_ ? csv_verbatim::source_of(piece, dialect_) : nullptr;
+        if (source == nullptr) return format_rows(piece, 0, piece.rows.size(), slots, bytes);
+        csv_verbatim::mark_respelt(*source);
+        csv_text const text = source->text();
+        std::uint32_t const* const records = piece.rows.records.data();
+        for (std::size_t row = 0, end = 0; row < piece.rows.size(); row = end) {
+            while (end < piece.rows.size() && source->respelt[records[end]]) ++end;
+            format_rows(piece, row, end, slots, bytes);
+            if (end == piece.rows.size()) break;
+            std::size_t const from = text.begin_of(source->records[records[end]]);
+            std::size_t to = from;
+            for (; end < piece.rows.size() && !source->respelt[records[end]] &&
+                   text.begin_of(source->records[records[end]]) == to;
+                 ++end)
+                to = text.end_of(source->records[records[end]]);
+            bytes.append(source->lines.text().substr(from, to - from));
+        }
+    }
+
+    static std::size_t tile_rows(morsel const& piece) { return std::max<std::size_t>(8, 384 / piece.rows.width); }
+
+    /// Fields are made column by column, so that each loop has one type, and then joined.
+    void format_rows(morsel& piece, std::size_t first, std::size_t end, slot* slots, buffer<char>& bytes) const {
         std::size_t const width = piece.rows.width;
-        if (width == 0) return;
-        std::size_t const step = std::max<std::size_t>(8, 384 / width);
-        slot* const slots = piece.memory.allocate<slot>(step * width);
-        for (std::size_t first = 0; first < piece.rows.size(); first += step) {
-            std::size_t const count = std::min(step, piece.rows.size() - first);
+        for (; first < end; first += tile_rows(piece)) {
+            std::size_t const count = std::min(tile_rows(piece), end - first);
             std::size_t size = count * (width + 1);
             for (std::size_t i = 0; i < width; ++i) size += encode_column(piece, i, first, count, slots + i);
             bytes.end_at(join(slots, count, width, bytes.room(size)));
@@ -218,6 +241,7 @@ private:
     csv_options options_;
     csv_dialect dialect_;
     bool defuses_;
+    bool may_copy_ = false;
     std::vector<column_style> styles_;
 };
 
