@@ -80,7 +80,7 @@ public:
             using mutation = require<!std::is_same_v<declared, input&>, callable_would_change_its_input<declared>>;
             return type_tag<
                 unless_fault<returned, mutation, std::conditional_t<widens_to<In, input>, void, fit<In, input>>>>{};
-        } else if constexpr (std::is_invocable_v<Function&, borrowed<In> const&>) {
+        } else if constexpr (requires(Function& function, borrowed<In> const& element) { function(element); }) {
             return type_tag<decltype(std::declval<Function&>()(std::declval<borrowed<In> const&>()))>{};
         } else {
             return refuse<callable_does_not_take<In>>;

@@ -51,7 +51,7 @@ struct pipe_ends {
     }
 
     /// Makes room for a few morsels, if the system allows, so that the two sides seldom wait for each other.
-    void widen() const { ::fcntl(writing.get(), F_SETPIPE_SZ, 1 << 18); }
+    void widen() const { ::fcntl(writing.get(), F_SETPIPE_SZ, 1 << 20); }
 };
 
 /// Our end of a child's standard input. Destroying it tells the child that the input is complete.
