@@ -6,7 +6,7 @@ using ps::field;
 
 using order = ps::row<field<"account", ps::row<field<"name", std::string>>>, field<"items", std::vector<int>>>;
 
-int main() {
+void use() {
     auto const orders = ps::extract<order>(ps::csv("orders.csv"));
 #ifdef MISTAKE
     auto const items = orders | ps::explode<"account">;

@@ -5,10 +5,10 @@ void use() {
 #ifdef MISTAKE
     auto const steps = ps::transform([](std::string const& s) { return std::stoi(s); }) |
                        ps::transform([](std::string const& s) { return s; });
-    std::string const one = steps(std::string("1"));
+    steps(std::string("1"));
 #else
     auto const steps = ps::transform([](std::string const& s) { return std::stoi(s); }) |
                        ps::transform([](int n) { return std::to_string(n); });
-    std::string const one = steps(std::string("1"));
+    steps(std::string("1"));
 #endif
 }

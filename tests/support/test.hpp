@@ -86,7 +86,7 @@ string to_csv(Rows const& rows, ps::run_options const& options = {}, ps::csv_opt
 
 /// The message of the `ps::error` that `action` throws.
 template <class Action>
-string error_of(Action action) {
+string error_of(Action const& action) {
     try {
         static_cast<void>(action());
     } catch (ps::error const& problem) {

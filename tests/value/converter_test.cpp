@@ -159,6 +159,12 @@ TEST_CASE("lists and nested rows are JSON in a flat cell") {
          {R"([{"k":"a","n":1.5}])", "!fraction"}});
 }
 
+TEST_CASE("pointers to our types still compare") {
+    auto const shared = std::make_shared<ps::date>();
+    CHECK(std::set{shared, shared}.size() == 1);
+    CHECK(std::less<>{}(static_cast<ps::date*>(nullptr), shared.get()));
+}
+
 TEST_CASE("decimal arithmetic is exact and checked") {
     using money = ps::decimal<2>;
     CHECK(money(4.35).units() == 435);

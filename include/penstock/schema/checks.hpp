@@ -62,15 +62,15 @@ using type_at = typename decltype(pick_indexed<I>(
     static_cast<indexed_types<std::index_sequence_for<Ts...>, Ts...>*>(nullptr)))::type;
 
 template <class... Ts>
-inline constexpr bool any_fault = (is_fault<Ts> || ...);
-
-template <class... Ts>
 consteval std::size_t first_fault_position() {
     bool const faults[] = {is_fault<Ts>..., true};
     std::size_t at = 0;
     while (!faults[at]) ++at;
     return at;
 }
+
+template <class... Ts>
+inline constexpr bool any_fault = first_fault_position<Ts...>() < sizeof...(Ts);
 
 /// The first of `Checks` that is a fault, or else `Result`.
 template <class Result, class... Checks>

@@ -146,9 +146,9 @@ double operator/(A a, B b) {
     return static_cast<double>(detail::units_at<scale>(a)) / static_cast<double>(detail::units_at<scale>(b));
 }
 
+// Not a requires clause: the standard library calls this by name for pointers, and clang 19 would fail before it.
 template <class A, class B>
-    requires detail::decimal_operands<A, B>
-constexpr std::strong_ordering operator<=>(A a, B b) {
+constexpr std::enable_if_t<detail::decimal_operands<A, B>, std::strong_ordering> operator<=>(A a, B b) {
     return detail::units_at<detail::wider_scale<A, B>>(a) <=> detail::units_at<detail::wider_scale<A, B>>(b);
 }
 
