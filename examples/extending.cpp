@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <exception>
+#include <iostream>
 #include <memory>
 #include <string>
 
@@ -107,6 +108,6 @@ int main() try {
                         ps::write(listing{});
     report.run();
 } catch (std::exception const& problem) {
-    fmt::print(stderr, "{}\n", problem.what());
+    std::cerr << problem.what() << '\n';
     return 1;
 }

@@ -2,6 +2,8 @@
 
 #include "workloads.hpp"
 
+#include <iostream>
+
 int main(int argc, char** argv) try {
     if (argc == 1) {
         for (auto const& [name, work] : bench::workloads()) fmt::print("{}\n", name);
@@ -13,6 +15,6 @@ int main(int argc, char** argv) try {
     }
     bench::workloads().at(argv[1])(argv[2], argv[3]);
 } catch (std::exception const& problem) {
-    fmt::print(stderr, "{}\n", problem.what());
+    std::cerr << problem.what() << '\n';
     return 1;
 }

@@ -2,6 +2,8 @@
 
 #include <penstock/zones.hpp>
 
+#include <iostream>
+
 namespace ps = penstock;
 
 int main() try {
@@ -9,6 +11,6 @@ int main() try {
     for (std::int64_t const hour : visits | local_hours("Europe/Paris")) fmt::print("{}\n", hour);
     return 0;
 } catch (std::exception const& problem) {
-    fmt::print(stderr, "{}\n", problem.what());
+    std::cerr << problem.what() << '\n';
     return 1;
 }
