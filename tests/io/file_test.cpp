@@ -96,9 +96,10 @@ TEST_CASE("a file that changes while it is read stops the run") {
             if (r[col<"n">] == 0) fs::resize_file(dir / "in", new_size);
             return true;
         });
-        CHECK_THAT(
-            error_of([&] { return (ps::extract<number>(ps::csv(dir / "in")) | meddle).run({ps::discard, 1000, 1}); }),
-            has("changed while"));
+        CHECK_THAT(error_of([&] {
+                       return (ps::extract<number>(ps::csv(dir / "in")) | meddle).run({ps::discard, 0, 1000, 1});
+                   }),
+                   has("changed while"));
     }
 }
 

@@ -97,7 +97,7 @@ string error_of(Action action) {
 
 /// One thread and several, with morsels from one byte up.
 inline vector<ps::run_options> schedules(ps::bad_row_policy const& bad_rows = {}) {
-    return {{bad_rows, 0, 1}, {bad_rows, 1, 1}, {bad_rows, 1, 3}, {bad_rows, 7, 4}, {bad_rows, 200, 2}};
+    return {{bad_rows, 0, 0, 1}, {bad_rows, 0, 1, 1}, {bad_rows, 0, 1, 3}, {bad_rows, 0, 7, 4}, {bad_rows, 0, 200, 2}};
 }
 
 } // namespace test

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <penstock/engine/ledger.hpp>
+#include <penstock/engine/memory_budget.hpp>
 #include <penstock/engine/policy.hpp>
 #include <penstock/io/transaction.hpp>
 
@@ -17,6 +18,8 @@ namespace penstock {
 /// How to run a pipeline. Only `bad_rows` can change the result.
 struct run_options {
     bad_row_policy bad_rows{};
+    /// Bytes that stages may hold before they use temporary files; 0 for half of what the machine or container allows.
+    std::size_t memory_limit = 0;
     std::size_t morsel_size = 0; ///< Bytes of input that a thread takes at a time; 0 for the default.
     std::size_t threads = 0;     ///< 0 for all the cores that the process may use.
 };
@@ -33,6 +36,7 @@ inline std::size_t usable_cores() {
 struct run_context {
     std::size_t threads;
     std::size_t morsel_size;
+    memory_budget memory;
     transaction outputs;
     ledger books;
     /// Held while the user's code runs in input order, since streams may run side by side.
@@ -41,6 +45,7 @@ struct run_context {
     explicit run_context(run_options const& options)
         : threads(options.threads != 0 ? options.threads : usable_cores()),
           morsel_size(options.morsel_size != 0 ? std::min<std::size_t>(options.morsel_size, 1 << 28) : 128 << 10),
+          memory(options.memory_limit != 0 ? options.memory_limit : usable_memory() / 2, threads),
           books(options.bad_rows, outputs) {}
 
     /// How many rows of `width` cells make a morsel, for a source that has no bytes to count.

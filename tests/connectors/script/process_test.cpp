@@ -83,7 +83,7 @@ TEST_CASE("a timeout ends the script and all that it has started") {
 
 TEST_CASE("a script that has finished in time is not late because its reader is slow") {
     int64_t last = 0;
-    for (number const& each : printed_by({"sh", "-c", "echo n; seq 20000"}, {.timeout = 1s}).rows({{}, 4096, 1}))
+    for (number const& each : printed_by({"sh", "-c", "echo n; seq 20000"}, {.timeout = 1s}).rows({{}, 0, 4096, 1}))
         if (last = each[col<"n">]; last == 1) std::this_thread::sleep_for(1100ms);
     CHECK(last == 20000);
 }

@@ -59,7 +59,7 @@ TEST_CASE("rejects come in the order of the scripts, whatever the timing") {
         string rejects;
         string originals;
         auto const policy = ps::divert(ps::csv(ps::to_memory(rejects)), {.originals = ps::to_memory(originals)});
-        ps::summary const done = rows.run({policy, 20000 * threads, threads});
+        ps::summary const done = rows.run({policy, 0, 20000 * threads, threads});
         CHECK(done == usual.value_or(done));
         usual = done;
         CHECK(to_csv(from_csv<seen>(rejects), {}, {.header = false}) ==
@@ -89,7 +89,7 @@ TEST_CASE("a take does not wait for a script that has fallen silent") {
     stopwatch const time;
     for (std::size_t const threads : {1, 2, 4}) {
         auto const rows = first(through(numbers(1), shell("echo n; seq 30000; sleep 20")), 30000);
-        CHECK(rows.run({{}, 4096, threads}).stages.back().out == 30000);
+        CHECK(rows.run({{}, 0, 4096, threads}).stages.back().out == 30000);
     }
     CHECK(time.elapsed() < 15s);
 }

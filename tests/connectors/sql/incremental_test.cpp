@@ -43,7 +43,7 @@ TEST_CASE("rows that tie on the cursor are neither skipped nor repeated") {
 TEST_CASE("a look-back catches late rows, and the cursor moves only with the data") {
     fresh const shop(GENERATE(products()));
     auto const since = ps::cursor<"at">(shop.db, "events", start, 30min);
-    ps::run_options const options{ps::divert(shop.db.table("rejects"), {.max_rows = 1}), 1};
+    ps::run_options const options{ps::divert(shop.db.table("rejects"), {.max_rows = 1}), 0, 1};
     auto const run = [&](vector<string> const& lines) {
         return (events(lines) | ps::incremental(since) | ps::validate(col<"name"> != "bad") |
                 ps::write(shop.db.table("t", ps::append)))

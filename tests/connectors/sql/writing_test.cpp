@@ -140,7 +140,7 @@ TEST_CASE("rejects go to the data's database, add up, and stay when the run fail
     string const product = GENERATE(products());
     CAPTURE(product);
     fresh const shop(product);
-    ps::run_options const options{ps::divert(shop.db.table("rejects"), {.max_rows = 1}), 7};
+    ps::run_options const options{ps::divert(shop.db.table("rejects"), {.max_rows = 1}), 0, 7};
     auto const table = shop.db.table("t", ps::append);
     load(string("1,a\nw,zero\0byte\n", 16), table, options);
     CHECK_THAT(error_of([&] { return load("2,b\nx,c\n3,d\ny,e\n", table, options); }), has(".max_rows"));

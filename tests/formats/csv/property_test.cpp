@@ -79,9 +79,9 @@ void check_schedules(sample const& input, vector<std::size_t> const& morsel_size
             auto const rows =
                 ps::extract<record>(ps::csv(where, {.line_column = "line"})) | ps::validate(col<"n"> > 99);
             INFO(size << " bytes, " << threads << " threads");
-            REQUIRE((to_csv(rows, {policy, size, threads}) == expected));
+            REQUIRE((to_csv(rows, {policy, 0, size, threads}) == expected));
             reports.insert(rejects);
-            REQUIRE((to_csv(rows.rows({policy, size, threads}) | ranges::to_vector) == expected));
+            REQUIRE((to_csv(rows.rows({policy, 0, size, threads}) | ranges::to_vector) == expected));
             reports.insert(rejects);
         }
     }

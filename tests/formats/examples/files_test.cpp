@@ -14,7 +14,7 @@ void check_packed(vector<item> const& rows, Format const& format) {
         string packed;
         (rows | ps::write(format.at(ps::to_memory(packed, name)))).run();
         CHECK(packed.starts_with(string(name).ends_with("gz") ? "\x1F\x8B" : "\x28\xB5\x2F\xFD"));
-        for (ps::run_options const& schedule : {ps::run_options{}, {{}, 500, 3}})
+        for (ps::run_options const& schedule : {ps::run_options{}, {{}, 0, 500, 3}})
             CHECK(((ps::extract<item>(format.at(ps::from_memory(packed, name))).rows(schedule) | ranges::to_vector) ==
                    rows));
         packed.pop_back();

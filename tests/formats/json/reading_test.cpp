@@ -70,7 +70,7 @@ TEST_CASE("strings that look like structure do not move a record's boundary") {
         expected += record + '\n';
     }
     for (std::size_t size = 1; size < 200; ++size)
-        REQUIRE(to_jsonl(from_json<pair>("in.json", document + ']', unsampled()), {{}, size, 2}) == expected);
+        REQUIRE(to_jsonl(from_json<pair>("in.json", document + ']', unsampled()), {{}, 0, size, 2}) == expected);
 }
 
 TEST_CASE("a malformed document is refused with its line and record") {
@@ -107,7 +107,7 @@ TEST_CASE("a document cut at any byte writes nothing") {
         auto const copy =
             from_json<pair>("in.json", whole.substr(0, size), unsampled("r")) | ps::write(ps::json(files / "out.json"));
         CAPTURE(size);
-        REQUIRE(error_of([&] { return copy.run({ps::discard, 1 + size % 9, 2}); }) ==
+        REQUIRE(error_of([&] { return copy.run({ps::discard, 0, 1 + size % 9, 2}); }) ==
                 "in.json:1: the document is cut off: the input ends before it does");
     }
     CHECK(files.listing().empty());
@@ -270,7 +270,7 @@ TEST_CASE("limits on size and depth are stated when they are passed") {
          {std::pair{"in.jsonl", large}, {"in.json", '[' + large + ']'}, {"in.json", large}}) {
         CHECK(outcome<pair>(name, text, {}, ps::discard) == large + '\n');
         CHECK(error_of([&, name = name, text = text] {
-                  return to_jsonl(from_json<pair>(name, text, {.max_record_size = 100}), {ps::discard, 50, 2});
+                  return to_jsonl(from_json<pair>(name, text, {.max_record_size = 100}), {ps::discard, 0, 50, 2});
               }).find("the record is larger than the .max_record_size of 100 bytes") != string::npos);
     }
     CHECK(outcome<ps::untyped>("in.jsonl", both, {.max_columns = 1}) ==

@@ -146,7 +146,8 @@ TEST_CASE("a damaged document is refused exactly if simdjson's own parser refuse
         auto const read = [&](std::size_t morsel_size) {
             string rows;
             auto const run = [&] {
-                return rows = to_jsonl(from_json<few>("in.json", text, unsampled("r")), {ps::discard, morsel_size, 1});
+                return rows =
+                           to_jsonl(from_json<few>("in.json", text, unsampled("r")), {ps::discard, 0, morsel_size, 1});
             };
             return error_of(run) + rows;
         };

@@ -223,7 +223,7 @@ TEST_CASE("XML that is cut off anywhere writes nothing") {
     string const target = here.put("out.csv", "old");
     for (std::size_t size = 0; size < whole.size(); ++size) {
         auto const copy = from_xml<pair>(whole.substr(0, size), {.sample_records = 1}) | ps::write(ps::csv(target));
-        CHECK_THAT(error_of([&] { return copy.run({ps::discard, 1, 2}); }), has(size == 0 ? "empty" : "cut off"));
+        CHECK_THAT(error_of([&] { return copy.run({ps::discard, 0, 1, 2}); }), has(size == 0 ? "empty" : "cut off"));
     }
     CHECK(contents(target) == "old");
     CHECK(here.listing() == "out.csv");
