@@ -1,0 +1,248 @@
+#pragma once
+
+#include <penstock/stages/join_terms.hpp>
+#include <penstock/value/key_table.hpp>
+#include <penstock/value/write_text.hpp>
+
+#include <algorithm>
+#include <atomic>
+#include <cstdint>
+#include <new>
+#include <numeric>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+// The right side of a join, or a share of it, in memory.
+namespace penstock::detail {
+
+/// A row of the right side. Its packed cells follow it.
+struct held_row {
+    held_row* next; ///< The next that matches the same left rows.
+    std::int64_t time;
+    std::uint64_t position;
+    std::uint32_t size;
+    std::atomic<bool> is_matched;
+
+    std::string_view packed() const { return {reinterpret_cast<char const*>(this + 1), size}; }
+};
+
+/// What a join needs of a row besides its key.
+struct join_item {
+    std::uint64_t position;
+    std::int64_t time;
+    bool has_null; ///< In its key or time, so that it matches nothing.
+    std::string_view packed;
+};
+
+/// A right row that has the key of an earlier one.
+struct repeated_key {
+    std::uint64_t position;
+    std::string message;
+};
+
+/// Finds the first place from a given one that has not been struck out.
+class open_places {
+public:
+    explicit open_places(std::size_t count = 0) : links_(count + 1) { std::iota(links_.begin(), links_.end(), 0UL); }
+
+    void strike(std::size_t at) { links_[at] = at + 1; }
+    /// `count` if there is none.
+    std::size_t from(std::size_t at) {
+        while (links_[at] != at) at = links_[at] = links_[links_[at]];
+        return at;
+    }
+
+private:
+    std::vector<std::size_t> links_;
+};
+
+class join_table {
+public:
+    explicit join_table(join_terms const& terms) : terms_(terms) {}
+
+    /// Adds rows in the order of their positions.
+    void add(std::span<packed_key const> keys, join_item const* items) {
+        keys_.add_all(keys, [&](std::size_t i, char* entry, bool is_new) {
+            if (is_new) {
+                new (entry) key_rows{};
+                bytes_ += bytes_for_key + keys[i].size;
+            }
+            add(entry, items[i]);
+        });
+    }
+
+    /// Ends the adding.
+    void seal() {
+        if (!terms_.has_timeline()) return;
+        std::vector<held_row*> rows;
+        for (char* const entry : keys_.entries()) {
+            rows.clear();
+            for (held_row* row = rows_of(entry).list.first; row != nullptr; row = row->next) rows.push_back(row);
+            std::ranges::sort(rows, {}, [](held_row const* row) { return std::pair(row->time, row->position); });
+            std::size_t const begin = moments_.size();
+            for (std::size_t i = 0; i < rows.size(); ++i) {
+                rows[i]->next = nullptr;
+                if (i == 0 || rows[i - 1]->time != rows[i]->time) {
+                    moments_.push_back({rows[i]->time, rows[i]});
+                    continue;
+                }
+                rows[i - 1]->next = rows[i];
+                note_repeat(entry, *rows[i]);
+            }
+            rows_of(entry).moments = {begin, moments_.size()};
+        }
+        if (terms_.pairs_off()) onwards_ = backwards_ = open_places(moments_.size());
+    }
+
+    /// Calls `visit(i, first)` for each key in turn, with the first of the rows that it matches, or null.
+    /// `time_of(i)` gives an optional. Any number of threads may call at once, unless rows pair off.
+    template <class TimeOf, class Visit>
+    [[gnu::always_inline]] void match(std::span<packed_key const> keys, TimeOf time_of, Visit visit) {
+        bool const is_plain = !terms_.has_timeline() && terms_.kind != join_kind::full;
+        keys_.find_all(keys, [&](std::size_t i, char* entry) __attribute__((always_inline)) {
+            visit(i, entry == nullptr ? nullptr : is_plain ? rows_of(entry).list.first : take(entry, time_of(i)));
+        });
+    }
+
+    /// Calls `visit(key, row)` for each row before the table is sealed, key by key. The rows of one key are in
+    /// order, and those with a null come last, without a key.
+    template <class Visit>
+    void for_each(Visit visit) const {
+        for (char* const entry : keys_.entries())
+            for (held_row const* row = rows_of(entry).list.first; row != nullptr; row = row->next)
+                visit(std::optional(keys_.key_of(entry)), *row);
+        for (held_row const* row = with_null_.first; row != nullptr; row = row->next)
+            visit(std::optional<std::string_view>(), *row);
+    }
+
+    /// For a full join: every row, in the order in which they were added.
+    std::span<held_row* const> rows() const { return {all_.data(), all_.size()}; }
+    /// The first repeat that the join does not allow. Those of an as-of join are known once it is sealed.
+    std::optional<repeated_key> const& repeat() const { return repeat_; }
+    /// About how much memory it takes, and will once it is sealed.
+    std::size_t bytes() const { return bytes_; }
+
+private:
+    struct row_list {
+        held_row *first, *last;
+
+        void add(held_row* row) { last = (first == nullptr ? first : last->next) = row; }
+    };
+    /// The rows of one key with one time.
+    struct moment {
+        std::int64_t time;
+        held_row* first;
+    };
+    struct moment_range {
+        std::size_t begin, end;
+    };
+    union key_rows {
+        row_list list;
+        moment_range moments; ///< Once a table with a timeline is sealed.
+    };
+
+    /// The entry, and its share of an index that is growing.
+    static constexpr std::size_t bytes_for_key = 64;
+
+    static key_rows& rows_of(char* entry) { return *std::launder(reinterpret_cast<key_rows*>(entry)); }
+
+    void add(char* entry, join_item const& item) {
+        row_list& list = item.has_null ? with_null_ : rows_of(entry).list;
+        bool const is_full = terms_.kind == join_kind::full;
+        bool const repeats = !item.has_null && list.first != nullptr && !terms_.has_timeline();
+        if ((item.has_null && !is_full) || (repeats && terms_.only_filters())) return;
+        if (item.packed.size() > UINT32_MAX) fail(cause::data, "a row of a join is larger than the limit of 4 GiB");
+        std::size_t const words = (sizeof(held_row) + item.packed.size() + 7) / 8;
+        auto* const row = new (memory_.allocate<std::uint64_t>(words))
+            held_row{nullptr, item.time, item.position, static_cast<std::uint32_t>(item.packed.size()), false};
+        std::ranges::copy(item.packed, reinterpret_cast<char*>(row + 1));
+        list.add(row);
+        if (repeats) note_repeat(entry, *row);
+        if (is_full) all_.push_back(row);
+        bytes_ += 8 * words + (terms_.has_timeline() ? 3 * sizeof(moment) : 0) +
+                  (is_full ? sizeof(cell) * (terms_.width() + 1) : 0);
+    }
+
+    void note_repeat(char const* entry, held_row const& row) {
+        if (terms_.repeats != on_repeat::refuse || terms_.only_filters()) return;
+        if (repeat_ && repeat_->position < row.position) return;
+        std::string key;
+        auto const show = [&](std::size_t at, cell const& value) {
+            column const& type = (*terms_.right.columns)[at];
+            std::string const text = text_of(value, type);
+            add_to_list(key, fmt::format("{} = {}", type.name, value.has_characters() ? excerpt(text) : text));
+        };
+        arena memory;
+        char const* next = keys_.key_of(entry).data();
+        for (std::size_t const at : terms_.right.keys) {
+            cell value;
+            next = unpack(next, value, memory);
+            show(at, value);
+        }
+        if (std::size_t const at = terms_.right.time; at != nowhere)
+            show(at, cell::of((*terms_.right.columns)[at].type, row.time));
+        repeat_ = {row.position,
+                   fmt::format("the right side of {} has a second row with {}: remove it, or say ps::one_to_many",
+                               terms_.name, key)};
+    }
+
+    held_row* take(char* entry, std::optional<std::int64_t> time) {
+        held_row* first = nullptr;
+        if (!terms_.has_timeline()) first = rows_of(entry).list.first;
+        else if (std::size_t const at = time ? closest(rows_of(entry).moments, *time) : nowhere; at != nowhere)
+            first = terms_.pairs_off() ? use_up(at) : moments_[at].first;
+        if (terms_.kind != join_kind::full) return first;
+        for (held_row* row = first; row != nullptr && !row->is_matched.load(std::memory_order_relaxed); row = row->next)
+            row->is_matched.store(true, std::memory_order_relaxed);
+        return first;
+    }
+
+    /// The moment in `range` that `time` matches, or `nowhere`.
+    std::size_t closest(moment_range range, std::int64_t time) {
+        moment const* const all = moments_.data();
+        auto const found = std::ranges::equal_range(all + range.begin, all + range.end, time, {}, &moment::time);
+        auto later = static_cast<std::size_t>(found.begin() - all);
+        auto past_earlier = static_cast<std::size_t>(found.end() - all);
+        if (terms_.pairs_off()) {
+            later = onwards_.from(later);
+            past_earlier = moments_.size() - backwards_.from(moments_.size() - past_earlier);
+        }
+        std::size_t best = nowhere;
+        std::uint64_t least = terms_.tolerance;
+        auto const weigh = [&](std::size_t at, std::int64_t from, std::int64_t to) {
+            std::uint64_t const gap = static_cast<std::uint64_t>(to) - static_cast<std::uint64_t>(from);
+            if (gap > least) return;
+            best = at;
+            least = gap;
+        };
+        if (terms_.direction != look::back && later < range.end) weigh(later, time, all[later].time);
+        if (terms_.direction != look::ahead && past_earlier > range.begin)
+            weigh(past_earlier - 1, all[past_earlier - 1].time, time);
+        return best;
+    }
+
+    held_row* use_up(std::size_t at) {
+        held_row* const row = moments_[at].first;
+        moments_[at].first = std::exchange(row->next, nullptr);
+        if (moments_[at].first == nullptr) {
+            onwards_.strike(at);
+            backwards_.strike(moments_.size() - 1 - at);
+        }
+        return row;
+    }
+
+    join_terms const& terms_;
+    key_table keys_{sizeof(key_rows)};
+    arena memory_;
+    row_list with_null_{};
+    buffer<held_row*> all_;
+    buffer<moment> moments_;
+    open_places onwards_;
+    open_places backwards_; ///< Counted from the last moment.
+    std::optional<repeated_key> repeat_;
+    std::size_t bytes_ = 0;
+};
+
+} // namespace penstock::detail
