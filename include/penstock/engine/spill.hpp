@@ -14,6 +14,7 @@
 #include <span>
 #include <string_view>
 #include <unordered_set>
+#include <utility>
 #include <vector>
 
 // How a stage holds more rows than `.memory_limit` allows.
@@ -44,6 +45,8 @@ namespace penstock::detail {
 /// by which rows are ordered before their position, and is mostly empty.
 struct packed_row {
     static constexpr std::size_t header = 16;
+    /// A first byte that `pack` never writes. Four bytes of an integer follow, since most need no more.
+    static constexpr char small_integer = '\xFF';
 
     char const* start;
 
@@ -55,7 +58,14 @@ struct packed_row {
     /// The cells borrow their text from the row.
     void load(cell* cells, std::size_t width, arena& memory) const {
         char const* next = start + header + key().size();
-        for (std::size_t i = 0; i < width; ++i) next = unpack(next, cells[i], memory);
+        for (std::size_t i = 0; i < width; ++i) {
+            if (*next == small_integer) {
+                cells[i] = cell::of(kind::integer, load_word<std::int32_t>(next + 1));
+                next += 5;
+            } else {
+                next = unpack(next, cells[i], memory);
+            }
+        }
     }
 };
 
@@ -122,7 +132,13 @@ public:
         for (cell const& value : cells) {
             if (value.type == kind::group) [[unlikely]]
                 keep_labels_of(value);
-            pack(out, value);
+            if (value.type == kind::integer && value.size == 0 && std::in_range<std::int32_t>(value.integer)) {
+                char* const place = out.extend(5);
+                *place = packed_row::small_integer;
+                store_word(place + 1, static_cast<std::int32_t>(value.integer));
+            } else {
+                pack(out, value);
+            }
         }
         if (out.size() - start > UINT32_MAX) fail(cause::data, "a row is larger than the limit of 4 GiB");
         char* const sizes = store_word(&out[start], static_cast<std::uint32_t>(key_end - start - packed_row::header));

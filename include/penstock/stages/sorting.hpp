@@ -16,8 +16,8 @@
 // if not, each thread writes sorted runs, which are then merged.
 namespace penstock::detail {
 
-/// Asks for the row that a walk through sorted entries will soon come to.
-inline void fetch_ahead(std::span<sort_entry const> entries, std::size_t index) {
+/// Asks for the row that a walk through sorted entries will soon come to. GCC drops the call unless it is inlined.
+[[gnu::always_inline]] inline void fetch_ahead(std::span<sort_entry const> entries, std::size_t index) {
     char const* const row = entries[std::min(index + 12, entries.size() - 1)].row.start;
     __builtin_prefetch(row);
     __builtin_prefetch(row + 64);
