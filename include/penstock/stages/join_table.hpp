@@ -89,7 +89,7 @@ public:
                     continue;
                 }
                 rows[i - 1]->next = rows[i];
-                note_repeat(entry, *rows[i]);
+                note_repeat(entry, rows[i]->time, rows[i]->position);
             }
             rows_of(entry).moments = {begin, moments_.size()};
         }
@@ -106,15 +106,25 @@ public:
         });
     }
 
-    /// Calls `visit(key, row)` for each row before the table is sealed, key by key. The rows of one key are in
-    /// order, and those with a null come last, without a key.
+    /// Before it is sealed: calls `visit(position, cells)` for each row in order. Cells that it lacks are null.
     template <class Visit>
     void for_each(Visit visit) const {
+        std::vector<std::pair<held_row const*, char const*>> rows;
+        rows.reserve(row_count_);
+        for (held_row const* row = with_null_.first; row != nullptr; row = row->next) rows.emplace_back(row, nullptr);
         for (char* const entry : keys_.entries())
             for (held_row const* row = rows_of(entry).list.first; row != nullptr; row = row->next)
-                visit(std::optional(keys_.key_of(entry)), *row);
-        for (held_row const* row = with_null_.first; row != nullptr; row = row->next)
-            visit(std::optional<std::string_view>(), *row);
+                rows.emplace_back(row, entry);
+        std::ranges::sort(rows, {}, [](auto const& each) { return each.first->position; });
+        std::vector<cell> cells(terms_.right.columns->size());
+        arena memory;
+        for (auto const& [row, entry] : rows) {
+            memory.clear();
+            if (entry != nullptr) load_key(entry, row->time, cells.data(), memory);
+            char const* packed = row->packed().data();
+            for (std::size_t const at : terms_.held) packed = unpack(packed, cells[at], memory);
+            visit(row->position, std::span<cell const>(cells));
+        }
     }
 
     /// For a full join: every row, in the order in which they were added.
@@ -123,6 +133,8 @@ public:
     std::optional<repeated_key> const& repeat() const { return repeat_; }
     /// About how much memory it takes, and will once it is sealed.
     std::size_t bytes() const { return bytes_; }
+    /// About how much a row with a key of its own takes beyond its packed cells.
+    static std::size_t overhead(join_terms const& terms) { return bytes_for_key + key_block + bytes_for_row(terms); }
 
 private:
     struct row_list {
@@ -146,6 +158,12 @@ private:
     /// The entry, and its share of an index that is growing.
     static constexpr std::size_t bytes_for_key = 64;
 
+    /// The header, and its share of `for_each`, of the timeline and of a full join's last morsel.
+    static std::size_t bytes_for_row(join_terms const& terms) {
+        return sizeof(held_row) + 20 + (terms.has_timeline() ? 3 * sizeof(moment) : 0) +
+               (terms.kind == join_kind::full ? sizeof(cell) * (terms.width() + 1) : 0);
+    }
+
     static key_rows& rows_of(char* entry) { return *std::launder(reinterpret_cast<key_rows*>(entry)); }
 
     void add(char* entry, join_item const& item) {
@@ -153,37 +171,40 @@ private:
         bool const is_full = terms_.kind == join_kind::full;
         bool const repeats = !item.has_null && list.first != nullptr && !terms_.has_timeline();
         if ((item.has_null && !is_full) || (repeats && terms_.only_filters())) return;
+        if (repeats && terms_.repeats == on_repeat::refuse) return note_repeat(entry, item.time, item.position);
         if (item.packed.size() > UINT32_MAX) fail(cause::data, "a row of a join is larger than the limit of 4 GiB");
         std::size_t const words = (sizeof(held_row) + item.packed.size() + 7) / 8;
         auto* const row = new (memory_.allocate<std::uint64_t>(words))
             held_row{nullptr, item.time, item.position, static_cast<std::uint32_t>(item.packed.size()), false};
         std::ranges::copy(item.packed, reinterpret_cast<char*>(row + 1));
         list.add(row);
-        if (repeats) note_repeat(entry, *row);
         if (is_full) all_.push_back(row);
-        bytes_ += 8 * words + (terms_.has_timeline() ? 3 * sizeof(moment) : 0) +
-                  (is_full ? sizeof(cell) * (terms_.width() + 1) : 0);
+        ++row_count_;
+        bytes_ += item.packed.size() + bytes_for_row(terms_);
     }
 
-    void note_repeat(char const* entry, held_row const& row) {
-        if (terms_.repeats != on_repeat::refuse || terms_.only_filters()) return;
-        if (repeat_ && repeat_->position < row.position) return;
-        std::string key;
-        auto const show = [&](std::size_t at, cell const& value) {
-            column const& type = (*terms_.right.columns)[at];
-            std::string const text = text_of(value, type);
-            add_to_list(key, fmt::format("{} = {}", type.name, value.has_characters() ? excerpt(text) : text));
-        };
-        arena memory;
-        char const* next = keys_.key_of(entry).data();
-        for (std::size_t const at : terms_.right.keys) {
-            cell value;
-            next = unpack(next, value, memory);
-            show(at, value);
-        }
+    /// Puts an entry's key and a time in their places in a right row.
+    void load_key(char const* entry, std::int64_t time, cell* row, arena& memory) const {
+        char const* packed = keys_.key_of(entry).data();
+        for (std::size_t const at : terms_.right.keys) packed = unpack(packed, row[at], memory);
         if (std::size_t const at = terms_.right.time; at != nowhere)
-            show(at, cell::of((*terms_.right.columns)[at].type, row.time));
-        repeat_ = {row.position,
+            row[at] = cell::of((*terms_.right.columns)[at].type, time);
+    }
+
+    void note_repeat(char const* entry, std::int64_t time, std::uint64_t position) {
+        if (terms_.repeats != on_repeat::refuse || terms_.only_filters()) return;
+        if (repeat_ && repeat_->position < position) return;
+        schema const& types = *terms_.right.columns;
+        std::vector<cell> row(types.size());
+        arena memory;
+        load_key(entry, time, row.data(), memory);
+        std::string key;
+        for (std::size_t at = 0; at < row.size(); ++at) {
+            if (row[at].is_null()) continue;
+            std::string const text = text_of(row[at], types[at]);
+            add_to_list(key, fmt::format("{} = {}", types[at].name, row[at].has_characters() ? excerpt(text) : text));
+        }
+        repeat_ = {position,
                    fmt::format("the right side of {} has a second row with {}: remove it, or say ps::one_to_many",
                                terms_.name, key)};
     }
@@ -242,6 +263,7 @@ private:
     open_places onwards_;
     open_places backwards_; ///< Counted from the last moment.
     std::optional<repeated_key> repeat_;
+    std::size_t row_count_ = 0;
     std::size_t bytes_ = 0;
 };
 

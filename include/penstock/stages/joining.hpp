@@ -1,145 +1,154 @@
 #pragma once
 
-#include <penstock/engine/stream.hpp>
-#include <penstock/stages/join_table.hpp>
+#include <penstock/engine/scheduler.hpp>
+#include <penstock/stages/join_batches.hpp>
+#include <penstock/stages/join_spill.hpp>
 
+#include <atomic>
 #include <exception>
 #include <memory>
 #include <optional>
 #include <utility>
 #include <vector>
 
+// The right side of a join is a stream that runs first. If it fits in memory, the join is a step of the left side's
+// stream. If not, the left side runs on its own too, and its stream carries the join's output from disk instead.
 namespace penstock::detail {
 
 /// A join during one run.
 class joining {
 public:
-    joining(join_terms const& terms, run_context& run) : terms_(terms), table_(terms), probes_(run.threads) {}
+    joining(join_terms const& terms, run_context& run)
+        : terms_(terms), run_(run), reserved_(run.memory), table_(std::make_unique<join_table>(terms)),
+          probes_(run.threads) {}
 
-    /// Packs a morsel of the right side. Any number at once.
-    void pack_right(morsel& piece) const {
-        auto& [keys, packed, items] = piece.local<packed_rows>(this);
-        batch const& rows = piece.rows;
-        keys.assign(rows.cells.data(), rows.width, rows.size(), terms_.right.keys);
-        packed.clear();
-        packed.room(0);
-        items.resize(rows.size());
-        std::size_t* const ends = piece.memory.allocate<std::size_t>(rows.size());
-        for (std::size_t i = 0; i < rows.size(); ++i) {
-            for (std::size_t const at : terms_.held) pack(packed, rows[i][at]);
-            ends[i] = packed.size();
-        }
-        for (std::size_t i = 0, start = 0; i < rows.size(); start = ends[i++])
-            items[i] = {piece.number << 32 | i,
-                        terms_.right.time_of(rows[i]).value_or(0),
-                        terms_.right.has_null(rows[i]),
-                        {packed.data() + start, ends[i] - start}};
+    /// Any number of morsels at once.
+    void pack_right(morsel& piece) {
+        auto& [rows, is_on_disk] = piece.local<right_morsel>(this);
+        is_on_disk = has_spilled();
+        if (is_on_disk) spilled_->add_right(piece);
+        else rows.assign(terms_, piece.rows, [&](std::size_t i) { return piece.number << 32 | i; });
     }
 
-    /// Holds a packed morsel of the right side. One at a time, in order.
+    /// One morsel at a time, in order.
     void hold_right(morsel& piece) {
-        packed_rows const& rows = piece.local<packed_rows>(this);
-        table_.add(rows.keys.keys(), rows.items.data());
-        if (auto const& repeat = table_.repeat(); repeat && repeat->position >> 32 == piece.number)
-            piece.fail_at(piece.rows.records[repeat->position & UINT32_MAX],
-                          std::make_exception_ptr(error(cause::data, repeat->message)));
+        piece.count_rows();
+        auto const& [rows, is_on_disk] = piece.local<right_morsel>(this);
+        if (is_on_disk) return;
+        if (has_spilled()) return spilled_->add_right_in_turn(piece);
+        rows.add_to(*table_);
+        if (auto const& repeat = table_->repeat())
+            return piece.fail_at(piece.rows.records[repeat->position & UINT32_MAX],
+                                 std::make_exception_ptr(error(cause::data, repeat->message)));
+        if (reserved_.resize(table_->bytes())) return;
+        spilled_ = std::make_unique<spilled_join>(terms_, run_, *table_);
+        table_.reset();
+        reserved_.resize(0);
+        has_spilled_ = true;
+    }
+
+    bool has_spilled() const { return has_spilled_; }
+
+    /// `left` ends with the join's stage, and is run only if the right side has spilled.
+    void end_right(stream& left) {
+        if (!has_spilled()) {
+            table_->seal();
+            if (auto const& repeat = table_->repeat()) throw error(cause::data, repeat->message);
+            return;
+        }
+        spilled_->end_right();
+        left.add_step(step_mode::parallel, [this](morsel& piece) { spilled_->add_left(piece); });
+        scheduler(left, run_, false).next();
+        output_ = spilled_->finish(left.last_stage);
+    }
+
+    /// Once it has spilled.
+    bool claim(morsel& piece) { return output_->claim(piece); }
+
+    /// Gives a morsel its output rows. Any number at once, unless rows pair off.
+    void probe(morsel& piece) {
+        if (!has_spilled()) probes_[piece.worker].apply(terms_, *table_, piece.rows, piece.spare, piece.memory);
+        else if (!piece.last && !piece.failed()) output_->decode(piece);
+    }
+
+    /// One morsel at a time, in order.
+    void complete(morsel& piece) {
+        if (has_spilled()) {
+            auto& numbers = piece.local<numbered_rows>(this);
+            numbers.name = terms_.name;
+            numbers.before = std::exchange(given_, given_ + piece.rows.size());
+            piece.origin = &numbers;
+        } else if (piece.last && !piece.failed()) {
+            for (held_row const* const row : table_->rows())
+                if (!row->is_matched)
+                    terms_.load_right_alone(row->packed().data(), piece.rows.add(no_record), piece.memory);
+        }
         piece.count_rows();
     }
 
-    void end_right() {
-        table_.seal();
-        if (auto const& repeat = table_.repeat()) throw error(cause::data, repeat->message);
-    }
-
-    /// Turns a morsel of the left side into its output.
-    void probe(morsel& piece) {
-        batch& rows = piece.rows;
-        if (rows.empty()) return rows.reset(terms_.width());
-        auto& [keys, found] = probes_[piece.worker];
-        keys.assign(rows.cells.data(), rows.width, rows.size(), terms_.left.keys);
-        found.resize(rows.size());
-        table_.match(
-            keys.keys(), [&](std::size_t i) { return terms_.left.time_of(rows[i]); },
-            [first = found.data()](std::size_t i, held_row const* row) { first[i] = row; });
-        if (!terms_.only_filters()) combine(piece, found.data());
-        else
-            rows.keep_if([first = found.data(), wanted = terms_.kind == join_kind::anti](std::size_t i) {
-                return (first[i] == nullptr) == wanted;
-            });
-    }
-
-    /// Adds the right rows without a match to the last morsel. One at a time, in order.
-    void add_unmatched(morsel& piece) const {
-        if (!piece.last || piece.failed()) return;
-        for (held_row const* const row : table_.rows())
-            if (!row->is_matched)
-                terms_.load_right_alone(row->packed().data(), piece.rows.add(no_record), piece.memory);
-    }
-
 private:
-    struct packed_rows {
-        key_batch keys;
-        buffer<char> packed;
-        buffer<join_item> items;
-    };
-    struct alignas(64) probe_memory {
-        key_batch keys;
-        buffer<held_row const*> found;
+    struct right_morsel {
+        right_batch rows;
+        bool is_on_disk = false;
     };
 
-    void combine(morsel& piece, held_row const* const* found) const {
-        std::size_t const left_width = terms_.left_width();
-        std::size_t const width = terms_.width();
-        bool const keeps_unmatched = terms_.keeps_unmatched();
-        // A local batch's pointers stay in registers.
-        batch out = std::move(piece.spare);
-        out.reset(width);
-        cell const* left = piece.rows.cells.data();
-        for (std::uint32_t const record : piece.rows.records) {
-            auto const start_row = [&] {
-                cell* const cells = out.add(record);
-                copy_padded(reinterpret_cast<char*>(cells), reinterpret_cast<char const*>(left),
-                            left_width * sizeof(cell));
-                return cells;
-            };
-            held_row const* right = *found++;
-            if (right == nullptr && keeps_unmatched) std::fill_n(start_row() + left_width, width - left_width, cell{});
-            for (; right != nullptr; right = right->next) {
-                cell* const cells = start_row();
-                char const* packed = right->packed().data();
-                for (std::size_t i = left_width; i < width; ++i) packed = unpack(packed, cells[i], piece.memory);
-            }
-            left += left_width;
+    /// Rows from disk no longer know their lines, so they are located as after a merging stage.
+    struct numbered_rows final : origin {
+        std::string_view name;
+        std::uint64_t before = 0;
+
+        location locate(std::uint32_t record) override {
+            auto const number = static_cast<std::int64_t>(before + record + 1);
+            return {name, number, {}, fmt::format("row {} of {}", number, name)};
         }
-        piece.spare = std::exchange(piece.rows, std::move(out));
-    }
+    };
 
     join_terms const& terms_;
-    join_table table_;
-    std::vector<probe_memory> probes_;
+    run_context& run_;
+    memory_reservation reserved_;
+    std::unique_ptr<join_table> table_;
+    std::vector<join_probe> probes_;
+    std::atomic<bool> has_spilled_ = false;
+    std::unique_ptr<spilled_join> spilled_;
+    std::unique_ptr<reader> output_;
+    std::uint64_t given_ = 0;
 };
 
+/// Moves the work of `flow` so far to a stream of its own. `flow` still does that work, unless `join` spills.
+inline std::shared_ptr<stream> detachable_left(stream& flow, std::shared_ptr<joining> const& join) {
+    auto left = std::make_shared<stream>(flow);
+    left->before.clear();
+    flow.claim = [left, join](morsel& piece) { return join->has_spilled() ? join->claim(piece) : left->claim(piece); };
+    for (std::size_t i = 0; i < flow.steps.size(); ++i)
+        flow.steps[i].work = [left, join, i](morsel& piece) {
+            if (!join->has_spilled()) left->steps[i].work(piece);
+        };
+    // A stream that has run has none of these left.
+    flow.at_input_end = [left] {
+        if (!left->at_input_end) return;
+        left->at_input_end();
+    };
+    for (auto const actions : {&stream::at_end, &stream::at_shut_down})
+        flow.*actions = {[left, actions] {
+            for (auto const& action : std::exchange((*left).*actions, {})) action();
+        }};
+    return left;
+}
+
 inline void build_join(stream& flow, run_context& run, join_terms const& terms, plan const& right_plan) {
-    auto const state = std::make_shared<joining>(terms, run);
+    auto const join = std::make_shared<joining>(terms, run);
     auto const right = std::make_shared<stream>();
     right_plan.build(*right, run);
     right->add_stage(run, "right side of " + terms.name);
-    right->add_step(step_mode::parallel, [state](morsel& piece) { state->pack_right(piece); });
-    right->add_step(step_mode::ordered, [state](morsel& piece) { state->hold_right(piece); });
-    right->at_end.emplace_back([state] { state->end_right(); });
-    flow.before.push_back(right);
+    right->add_step(step_mode::parallel, [join](morsel& piece) { join->pack_right(piece); });
+    right->add_step(step_mode::ordered, [join](morsel& piece) { join->hold_right(piece); });
 
     flow.add_stage(run, terms.name);
-    bool const is_full = terms.kind == join_kind::full;
-    flow.add_step(terms.pairs_off() ? step_mode::ordered : step_mode::parallel, [state, is_full](morsel& piece) {
-        state->probe(piece);
-        if (!is_full) piece.count_rows();
-    });
-    if (is_full)
-        flow.add_step(step_mode::ordered, [state](morsel& piece) {
-            state->add_unmatched(piece);
-            piece.count_rows();
-        });
+    right->at_end.emplace_back([join, left = detachable_left(flow, join)] { join->end_right(*left); });
+    flow.before.push_back(right);
+    flow.add_step(terms.pairs_off() ? step_mode::ordered : step_mode::parallel,
+                  [join](morsel& piece) { join->probe(piece); });
+    flow.add_step(step_mode::ordered, [join](morsel& piece) { join->complete(piece); });
 }
 
 /// The plan of a join, with the lines of its right side set in below its own.

@@ -70,6 +70,9 @@ private:
 
 vector<ps::run_options> all_ways() {
     vector<ps::run_options> ways = schedules();
+    // Spilling from the first row, with partitions split again, and spilling halfway through.
+    ways.push_back({.memory_limit = 1, .threads = 1});
+    ways.push_back({.memory_limit = 5000, .morsel_size = 200, .threads = 3});
     return ways;
 }
 
