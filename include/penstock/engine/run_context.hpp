@@ -10,6 +10,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <exception>
+#include <functional>
 #include <mutex>
 #include <thread>
 
@@ -32,6 +33,9 @@ inline std::size_t usable_cores() {
     return std::max(1U, std::thread::hardware_concurrency());
 }
 
+class plan;
+struct stream;
+
 /// All that the streams of one run share.
 struct run_context {
     std::size_t threads;
@@ -41,6 +45,8 @@ struct run_context {
     ledger books;
     /// Held while the user's code runs in input order, since streams may run side by side.
     std::mutex user_code;
+    /// If a plan starts with nodes whose result the run uses twice, makes that the stream, and says how many they are.
+    std::function<std::size_t(plan const&, stream&)> reuse;
 
     explicit run_context(run_options const& options)
         : threads(options.threads != 0 ? options.threads : usable_cores()),
