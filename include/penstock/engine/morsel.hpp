@@ -1,6 +1,7 @@
 #pragma once
 
 #include <penstock/engine/batch.hpp>
+#include <penstock/engine/memory_budget.hpp>
 #include <penstock/schema/columns.hpp>
 #include <penstock/value/arena.hpp>
 
@@ -166,6 +167,7 @@ public:
 
     // The rest is the engine's bookkeeping.
     std::size_t stage = 0;
+    detail::memory_budget* budget = nullptr; ///< Null outside a run.
     std::span<detail::on_bad_row const> policies;
     std::size_t records = 0;
     std::vector<std::uint64_t> counts;

@@ -105,6 +105,7 @@ private:
         found->state = busy;
         found->step = 0;
         found->piece.reset(claimed_++, run_.books.policies(), traced_);
+        found->piece.budget = &run_.memory;
         claiming_ = true;
         perform(found->piece, lock, worker, flow_.first_stage, flow_.claim_is_user_code,
                 [&](morsel& piece) { piece.last = !flow_.claim(piece); });

@@ -54,6 +54,9 @@ public:
     /// Memory for text and lists that the stage makes. It lasts until the morsel is done.
     arena& memory() const { return piece_->memory; }
 
+    /// The run's memory limit, or null outside a run.
+    detail::memory_budget* budget() const { return piece_->budget; }
+
     /// Whether a failure's value and message will be looked at. If not, they may be left empty.
     bool wants_details() const {
         piece_->stage = stage_;
