@@ -16,8 +16,9 @@
 
 namespace penstock::detail {
 
-/// A `relay` ends one stream and is the source of another that runs at the same time.
-enum class stage_role : std::uint8_t { source, stage, relay, sink };
+/// A `relay` ends one stream and is the source of another that runs at the same time. A `junction` gives
+/// rows that other streams have read.
+enum class stage_role : std::uint8_t { source, stage, relay, junction, sink };
 
 /// The running totals of one stream, from which its rows get their numbers.
 struct stream_tally {
@@ -45,6 +46,13 @@ public:
                                                    : on_bad_row::count);
         if (role == stage_role::relay) held_.try_emplace(stages_.size() - 1);
         return stages_.size() - 1;
+    }
+
+    std::string const& name_of(std::size_t stage) const { return totals_.stages[stage].name; }
+
+    /// Shows the stages that were added after `stage` as belonging to it.
+    void indent_after(std::size_t stage) {
+        for (std::size_t i = stage + 1; i < stages_.size(); ++i) ++stages_[i].depth;
     }
 
     /// For a run that does not read again what earlier ones have: files of rejects are added to, not replaced.
@@ -115,9 +123,11 @@ public:
         for (std::size_t i = 0; i < stages_.size(); ++i) {
             stage_count& each = made.stages[i];
             if (stages_[i].role == stage_role::source) made.read += each.in;
+            else if (stages_[i].role == stage_role::junction) each.in = each.out;
             else each.in = made.stages[stages_[i].parent].out;
             if (stages_[i].role == stage_role::sink) made.written += each.out;
             made.bad += each.bad;
+            each.name.insert(0, 2 * stages_[i].depth, ' ');
         }
         return made;
     }
@@ -127,6 +137,7 @@ private:
         stage_role role;
         std::size_t parent;
         reject_log* log; ///< Null for `stop`.
+        std::size_t depth = 0;
     };
 
     reject_log* log_for(bad_row_policy const& policy) {

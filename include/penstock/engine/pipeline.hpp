@@ -6,12 +6,20 @@
 
 #include <fmt/ranges.h>
 
+#include <memory>
+#include <mutex>
 #include <ostream>
 #include <string>
 #include <type_traits>
 
 namespace penstock {
 namespace detail {
+
+/// Copies of a pipeline give the same nodes, which is how a run knows that it is used twice.
+struct fused_once {
+    std::once_flag made;
+    plan nodes;
+};
 
 /// Lets the library reach what users do not call.
 struct access {
@@ -41,7 +49,8 @@ public:
     pipeline() = default;
     explicit pipeline(detail::plan sealed) : pipeline(std::move(sealed), Pending()) {}
     pipeline(detail::plan sealed, Pending stages)
-        : sealed_(std::move(sealed)), pending_(std::make_shared<Pending const>(std::move(stages))) {}
+        : sealed_(std::move(sealed)), pending_(std::make_shared<Pending const>(std::move(stages))),
+          fused_(std::make_shared<detail::fused_once>()) {}
 
     template <class Other>
         requires std::is_same_v<Pending, detail::pending<Out>>
@@ -63,11 +72,13 @@ private:
 
     detail::plan whole() const {
         if (!pending_) detail::fail(cause::usage, "the pipeline has no source");
-        return sealed_ + pending_->seal();
+        std::call_once(fused_->made, [&] { fused_->nodes = pending_->seal(); });
+        return sealed_ + fused_->nodes;
     }
 
     detail::plan sealed_;
     std::shared_ptr<Pending const> pending_;
+    std::shared_ptr<detail::fused_once> fused_;
 };
 
 /// A pipeline that ends in a sink.

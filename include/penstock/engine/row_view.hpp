@@ -19,7 +19,7 @@ namespace detail {
 class row_cursor {
 public:
     row_cursor(plan whole, run_options const& options) : plan_(std::move(whole)), run_(options) {
-        plan_.build(flow_, run_);
+        build_run(plan_, flow_, run_);
     }
     row_cursor(row_cursor const&) = delete;
     row_cursor& operator=(row_cursor const&) = delete;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <penstock/engine/reuse.hpp>
 #include <penstock/engine/run_context.hpp>
 #include <penstock/engine/stream.hpp>
 
@@ -25,7 +26,7 @@ public:
         : flow_(flow), run_(run), deliver_(deliver), turns_(flow.steps.size() + 1), tally_{flow.first_stage},
           traced_(std::ranges::any_of(flow.steps, [](step const& each) { return each.mode == step_mode::user_code; })) {
         for (auto& earlier : std::exchange(flow.before, {}))
-            scheduler(*std::exchange(earlier, nullptr), run, false).next();
+            if (stream once = std::exchange(*earlier, {}); once.claim) scheduler(once, run, false).next();
     }
     scheduler(scheduler const&) = delete;
     scheduler& operator=(scheduler const&) = delete;
@@ -33,11 +34,12 @@ public:
 
     /// The next morsel, good until the next call; null at the end. An error is thrown after the rows before it.
     morsel* next() {
+        if (morsel* const piece = next_of_parts()) return piece;
         std::unique_lock lock(mutex_);
         if (lent_ != nullptr) release(*std::exchange(lent_, nullptr));
         while (true) {
-            if (slot* const done = find_slot(
-                    [&](slot const& each) { return each.state == settled && each.piece.number == delivered_; })) {
+            if (slot* const done =
+                    find_slot([&](slot const& each) { return each.state == settled && each.number == delivered_; })) {
                 ++delivered_;
                 done->state = busy;
                 lent_ = done;
@@ -59,16 +61,37 @@ private:
     enum slot_state : std::uint8_t { vacant, busy, parked, settled };
     struct slot {
         morsel piece;
+        std::uint64_t number = 0; ///< The morsel's when it was claimed; a step may give it another.
         slot_state state = vacant;
         std::size_t step = 0;
     };
     using guard = std::unique_lock<std::mutex>;
 
+    /// A stage of a part that says stop ends that part; one of this stream ends them all.
+    morsel* next_of_parts() {
+        for (; next_part_ < flow_.parts.size() && !finished_; ++next_part_) {
+            stream& part = *flow_.parts[next_part_];
+            if (!part_) {
+                part.steps.insert(part.steps.end(), flow_.steps.begin(), flow_.steps.end());
+                part.shares_cores = part.shares_cores || flow_.shares_cores;
+                part_ = std::make_unique<scheduler>(part, run_, deliver_);
+            }
+            if (morsel* const piece = part_->next()) return piece;
+            if (part_->stopped_by_ != nowhere && part_->stopped_by_ >= flow_.first_stage) {
+                stopped_by_ = part_->stopped_by_;
+                finished_ = true;
+            }
+            part_.reset();
+            part = {};
+        }
+        return nullptr;
+    }
+
     template <class Wanted>
     slot* find_slot(Wanted wanted) {
         slot* best = nullptr;
         for (auto const& each : slots_)
-            if (wanted(*each) && (best == nullptr || each->piece.number < best->piece.number)) best = each.get();
+            if (wanted(*each) && (best == nullptr || each->number < best->number)) best = each.get();
         return best;
     }
 
@@ -80,14 +103,13 @@ private:
     bool may_run(slot const& each, std::size_t worker) const {
         step_mode const mode = mode_of(each.step);
         return mode == step_mode::parallel ||
-               (turns_[each.step] == each.piece.number && (mode == step_mode::ordered || worker == 0));
+               (turns_[each.step] == each.number && (mode == step_mode::ordered || worker == 0));
     }
 
     /// Does one piece of work, if there is any for this worker.
     bool work(guard& lock, std::size_t worker) {
-        slot* found = find_slot([&](slot const& each) {
-            return each.state == parked && each.piece.number <= final_ && may_run(each, worker);
-        });
+        slot* found = find_slot(
+            [&](slot const& each) { return each.state == parked && each.number <= final_ && may_run(each, worker); });
         if (found == nullptr) found = claim(lock, worker);
         if (found != nullptr) carry(*found, lock, worker);
         return found != nullptr;
@@ -104,10 +126,11 @@ private:
         if (found == nullptr) return nullptr;
         found->state = busy;
         found->step = 0;
-        found->piece.reset(claimed_++, run_.books.policies(), traced_);
+        found->number = claimed_++;
+        found->piece.reset(found->number, run_.books.policies(), traced_);
         found->piece.budget = &run_.memory;
         claiming_ = true;
-        perform(found->piece, lock, worker, flow_.first_stage, flow_.claim_is_user_code,
+        perform(*found, lock, worker, flow_.first_stage, flow_.claim_is_user_code,
                 [&](morsel& piece) { piece.last = !flow_.claim(piece); });
         claiming_ = false;
         if (claimed_ > 1 && claimed_ <= final_ && !finished_) add_threads();
@@ -130,26 +153,27 @@ private:
     void carry(slot& held, guard& lock, std::size_t worker) {
         held.state = busy;
         for (; held.step < turns_.size(); ++held.step) {
-            if (held.piece.number > final_ || finished_) return release(held);
+            if (held.number > final_ || finished_) return release(held);
             if (!may_run(held, worker)) {
                 held.state = parked;
                 return wake_for_parked();
             }
             step_mode const mode = mode_of(held.step);
             if (held.step < flow_.steps.size())
-                perform(held.piece, lock, worker, flow_.steps[held.step].stage, mode == step_mode::user_code,
+                perform(held, lock, worker, flow_.steps[held.step].stage, mode == step_mode::user_code,
                         std::cref(flow_.steps[held.step].work));
-            else
-                perform(held.piece, lock, worker, nowhere, false,
-                        [&](morsel& piece) { run_.books.settle(piece, tally_); });
+            else perform(held, lock, worker, nowhere, false, [&](morsel& piece) { run_.books.settle(piece, tally_); });
             if (mode == step_mode::parallel) continue;
             ++turns_[held.step];
             wake_for_parked();
         }
-        if (held.piece.number == final_) {
+        if (held.number == final_) {
             finished_ = true;
-            if (held.piece.halt) problem_ = held.piece.halt->problem;
-            if (held.piece.halt) flow_.at_input_end = {};
+            if (held.piece.halt) {
+                problem_ = held.piece.halt->problem;
+                stopped_by_ = held.piece.halt->stage;
+                flow_.at_input_end = {};
+            }
             flow_.stop.request();
         }
         held.state = deliver_ ? settled : vacant;
@@ -159,7 +183,8 @@ private:
 
     /// Runs `action` outside the lock, and notes if the morsel has turned out to be the final one.
     template <class Action>
-    void perform(morsel& piece, guard& lock, std::size_t worker, std::size_t stage, bool is_user_code, Action action) {
+    void perform(slot& held, guard& lock, std::size_t worker, std::size_t stage, bool is_user_code, Action action) {
+        morsel& piece = held.piece;
         piece.worker = worker;
         lock.unlock();
         piece.stage = stage;
@@ -172,7 +197,7 @@ private:
             piece.rows.reset(piece.rows.width);
         }
         acquire(lock);
-        if (piece.last || piece.halt) final_ = std::min(final_, piece.number);
+        if (piece.last || piece.halt) final_ = std::min(final_, held.number);
     }
 
     void release(slot& held) {
@@ -221,6 +246,7 @@ private:
     }
 
     void shut_down() {
+        part_.reset();
         {
             guard const lock(mutex_);
             finished_ = true;
@@ -248,7 +274,10 @@ private:
     std::uint64_t final_ = UINT64_MAX; ///< The first morsel known to end the stream; later ones are dropped.
     slot* lent_ = nullptr;
     std::exception_ptr problem_;
+    std::size_t stopped_by_ = nowhere;
     std::vector<std::thread> threads_;
+    std::size_t next_part_ = 0;
+    std::unique_ptr<scheduler> part_;
 };
 
 /// Runs a plan to its end and commits its outputs.
@@ -256,7 +285,7 @@ inline summary run_plan(plan const& whole, run_options const& options) {
     run_context run(options);
     try {
         stream flow;
-        whole.build(flow, run);
+        build_run(whole, flow, run);
         scheduler(flow, run, false).next();
         run.commit();
     } catch (...) {

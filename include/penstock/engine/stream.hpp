@@ -6,6 +6,7 @@
 
 #include <functional>
 #include <memory>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -35,8 +36,11 @@ struct stream {
     std::vector<step> steps;
     std::size_t first_stage = 0;
     std::size_t last_stage = 0;
-    /// Streams that run to their end, in this order, before this one starts.
+    /// Streams that run to their end, in this order, before this one starts. One that stands in several
+    /// such lists runs once.
     std::vector<std::shared_ptr<stream>> before;
+    /// Streams whose morsels come first, one stream after the other, and go on through this one's steps.
+    std::vector<std::shared_ptr<stream>> parts;
     /// Run before `at_end`, if the source was read to its end.
     std::function<void()> at_input_end;
     /// Run after the last morsel, unless the stream has failed.
@@ -69,25 +73,23 @@ struct stream {
     }
 };
 
+/// Gives a stream no input.
+inline bool claim_nothing(morsel&) { return false; }
+
 /// One line of a printed plan.
 struct plan_line {
     std::string text;
     std::string_view mode;
 };
 
-/// A part of a pipeline with its types erased. For each run, `build` adds its work to the stream so far.
-struct plan_node {
-    std::vector<plan_line> lines;
-    std::function<void(stream&, run_context&)> build;
-};
+struct plan_node;
 
 /// Nodes in order. It never changes, so pipelines share it.
 class plan {
 public:
     plan() = default;
-    plan(plan_node only) : nodes_{std::make_shared<plan_node const>(std::move(only))} {}
-    plan(std::string text, std::string_view mode, std::function<void(stream&, run_context&)> build)
-        : plan(plan_node{{{std::move(text), mode}}, std::move(build)}) {}
+    plan(plan_node only);
+    plan(std::string text, std::string_view mode, std::function<void(stream&, run_context&)> build);
 
     friend plan operator+(plan first, plan const& second) {
         first.nodes_.insert(first.nodes_.end(), second.nodes_.begin(), second.nodes_.end());
@@ -95,15 +97,10 @@ public:
     }
 
     /// The plan must outlive the stream.
-    void build(stream& flow, run_context& run) const {
-        for (auto const& node : nodes_) node->build(flow, run);
-    }
+    void build(stream& flow, run_context& run) const;
 
-    std::vector<plan_line> lines() const {
-        std::vector<plan_line> all;
-        for (auto const& node : nodes_) all.insert(all.end(), node->lines.begin(), node->lines.end());
-        return all;
-    }
+    std::span<std::shared_ptr<plan_node const> const> nodes() const { return nodes_; }
+    std::vector<plan_line> lines() const;
 
     std::string text() const {
         std::string made;
@@ -114,5 +111,33 @@ public:
 private:
     std::vector<std::shared_ptr<plan_node const>> nodes_;
 };
+
+/// A part of a pipeline with its types erased. For each run, `build` adds its work to the stream so far.
+struct plan_node {
+    std::vector<plan_line> lines;
+    std::function<void(stream&, run_context&)> build;
+    /// The pipelines that `build` builds as streams of their own, so that one which is used twice can be found.
+    std::vector<plan> inputs{};
+};
+
+inline plan::plan(plan_node only) : nodes_{std::make_shared<plan_node const>(std::move(only))} {}
+
+inline plan::plan(std::string text, std::string_view mode, std::function<void(stream&, run_context&)> build)
+    : plan(plan_node{{{std::move(text), mode}}, std::move(build)}) {}
+
+inline void plan::build(stream& flow, run_context& run) const {
+    for (auto const& node : nodes().subspan(run.reuse ? run.reuse(*this, flow) : 0)) node->build(flow, run);
+}
+
+inline std::vector<plan_line> plan::lines() const {
+    std::vector<plan_line> all;
+    for (auto const& node : nodes_) all.insert(all.end(), node->lines.begin(), node->lines.end());
+    return all;
+}
+
+/// Adds the lines of a plan that belongs to the last of `lines`.
+inline void add_indented(std::vector<plan_line>& lines, plan const& inner, std::string_view indent = "  ") {
+    for (plan_line const& line : inner.lines()) lines.push_back({std::string(indent) + line.text, line.mode});
+}
 
 } // namespace penstock::detail

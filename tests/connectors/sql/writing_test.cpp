@@ -106,7 +106,7 @@ TEST_CASE("sinks on one database write in declared order, all or none") {
     shop.db.execute("CREATE TABLE parent (id BIGINT PRIMARY KEY)");
     shop.db.execute("CREATE TABLE t (id BIGINT, name VARCHAR(9) UNIQUE, FOREIGN KEY (id) REFERENCES parent (id))");
     auto const both = [&](string const& lines, ps::run_options const& options) {
-        return (items(lines) | ps::also_write(shop.db.table("parent", ps::replace, {.only = {"id"}})) |
+        return (items(lines) | ps::tee(shop.db.table("parent", ps::replace, {.only = {"id"}})) |
                 ps::write(ps::database(shop.url).table("t", ps::replace)))
             .run(options);
     };
@@ -116,7 +116,7 @@ TEST_CASE("sinks on one database write in declared order, all or none") {
     CHECK(shop.items() == "1,a 2,b 3,c");
 
     auto const twice = [&](ps::write_mode const& mode) {
-        return (items("1,a\n") | ps::also_write(shop.db.table("u", mode)) | ps::write(shop.db.table("u", mode))).run();
+        return (items("1,a\n") | ps::tee(shop.db.table("u", mode)) | ps::write(shop.db.table("u", mode))).run();
     };
     CHECK_THAT(error_of([&] { return twice(ps::replace); }), has("two sinks of one run"));
     twice(ps::append);

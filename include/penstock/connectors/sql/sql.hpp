@@ -2,6 +2,5 @@
 
 // What the headers of all drivers share.
 
-#include <penstock/connectors/sql/also_write.hpp>
 #include <penstock/connectors/sql/cursor.hpp>
 #include <penstock/connectors/sql/database.hpp>

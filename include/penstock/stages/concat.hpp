@@ -1,0 +1,149 @@
+#pragma once
+
+#include <penstock/engine/pipe.hpp>
+#include <penstock/engine/range_source.hpp>
+
+#include <algorithm>
+#include <iterator>
+#include <memory>
+#include <span>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+namespace penstock {
+
+template <label Name>
+struct column_is_not_in_every_input {
+    static_assert(never<did_you_mean<Name>>,
+                  "one input of concat has this column and another does not: ps::rename, ps::drop or ps::derive it");
+};
+
+template <label Name, class First, class Other>
+struct inputs_differ_in_type {
+    static_assert(never<First>, "two inputs of concat give this column different types: ps::cast one of them");
+};
+
+template <class Argument>
+struct concat_takes_rows {
+    static_assert(never<Argument>, "concat takes pipelines and ranges: write ps::extract<row type>(it) for a file");
+};
+
+namespace detail {
+
+template <label Name, class A, class B>
+using either_type = std::conditional_t<std::is_same_v<plain<A>, plain<B>>,
+                                       std::conditional_t<std::is_convertible_v<B, A> && is_optional<A>, A, B>,
+                                       fault<inputs_differ_in_type<Name, A, B>>>;
+
+template <class Row, class... Fields>
+auto check_all_present(type_tag<row<Fields...>>)
+    -> unless_fault<void, require<row_has<Row, Fields::name>, column_is_not_in_every_input<Fields::name>>...>;
+
+template <class B, class... Fields>
+auto stack_fields(type_tag<row<Fields...>>) -> unless_fault<
+    row<field<Fields::name, either_type<Fields::name, typename Fields::type, column_type<B, Fields::name>>>...>,
+    either_type<Fields::name, typename Fields::type, column_type<B, Fields::name>>...>;
+
+template <class A, class B>
+consteval auto check_stacking() {
+    if constexpr (any_fault<A, B> || std::is_same_v<A, B>) return type_tag<unless_fault<A, A, B>>{};
+    else if constexpr (!record<A> || !record<B>) return type_tag<either_type<"value", A, B>>{};
+    else {
+        using names = unless_fault<void, decltype(check_all_present<fields_of<B>>(type_tag<fields_of<A>>{})),
+                                   decltype(check_all_present<fields_of<A>>(type_tag<fields_of<B>>{}))>;
+        if constexpr (is_fault<names>) return type_tag<names>{};
+        else return type_tag<decltype(stack_fields<B>(type_tag<fields_of<A>>{}))>{};
+    }
+}
+
+/// The type that can hold the elements of all `Ts`, or a fault.
+template <class First, class... Rest>
+struct stacked {
+    using type = First;
+};
+template <class First, class Second, class... Rest>
+struct stacked<First, Second, Rest...> : stacked<typename decltype(check_stacking<First, Second>())::type, Rest...> {};
+
+template <class Input>
+consteval auto check_concat_input() {
+    if constexpr (any_range<Input>) return type_tag<as_copyable<element_of<Input>>>{};
+    else return refuse<concat_takes_rows<std::remove_cvref_t<Input>>>;
+}
+
+struct concat_input {
+    plan rows;
+    schema const* columns;
+};
+
+template <class Input>
+concat_input to_concat_input(Input&& rows) {
+    schema const* const columns = &schema_of<element_of<Input>>();
+    if constexpr (is_pipeline<std::remove_cvref_t<Input>>) return {access::plan_of(rows), columns};
+    else if constexpr (std::is_array_v<std::remove_cvref_t<Input>>)
+        return {access::plan_of(read_range(std::span(rows))), columns};
+    else return {access::plan_of(read_range(std::forward<Input>(rows))), columns};
+}
+
+/// Adds a step that puts the cells of rows of `has` in the order of `wanted`, unless they are in it.
+inline void add_reordering(stream& flow, schema const& has, schema const& wanted) {
+    std::vector<std::size_t> positions;
+    for (column const& each : wanted) positions.push_back(position_of(has, each.name));
+    if (std::ranges::is_sorted(positions)) return;
+    flow.add_step(step_mode::parallel, [positions](morsel& piece) {
+        piece.spare.reset(positions.size());
+        for (std::size_t i = 0; i < piece.rows.size(); ++i)
+            std::ranges::transform(positions, piece.spare.add(piece.rows.records[i]),
+                                   [&](std::size_t at) { return piece.rows[i][at]; });
+        std::swap(piece.rows, piece.spare);
+    });
+}
+
+inline plan concat_plan(std::vector<concat_input> inputs) {
+    plan_node node;
+    for (concat_input const& each : inputs) {
+        add_indented(node.lines, each.rows);
+        node.inputs.push_back(each.rows);
+    }
+    node.lines.push_back({"concat", "parallel"});
+    node.build = [inputs = std::move(inputs)](stream& flow, run_context& run) {
+        for (concat_input const& each : inputs) {
+            stream& part = *flow.parts.emplace_back(std::make_shared<stream>());
+            each.rows.build(part, run);
+            add_reordering(part, *each.columns, *inputs.front().columns);
+            part.add_step(step_mode::parallel, [](morsel& piece) { piece.last = false; });
+            // A later `take` may skip the part, but not the sinks and checks that come before it.
+            std::ranges::move(std::exchange(part.before, {}), std::back_inserter(flow.before));
+            flow.must_drain = flow.must_drain || part.must_drain;
+        }
+        flow.first_stage = flow.add_stage(run, "concat", {}, stage_role::junction);
+        flow.claim = claim_nothing;
+        flow.add_step(step_mode::ordered, [next = std::make_shared<std::uint64_t>()](morsel& piece) {
+            piece.number = (*next)++;
+            piece.count_rows();
+        });
+    };
+    return node;
+}
+
+} // namespace detail
+
+/// The elements of pipelines or ranges, one input after the other. Columns are matched by name and stand in the
+/// first input's order; one that is optional in any input is optional.
+template <class... Inputs>
+    requires(sizeof...(Inputs) > 0)
+auto concat(Inputs&&... inputs) {
+    if constexpr ((detail::is_broken<Inputs> || ...)) {
+        return detail::broken{};
+    } else {
+        using out = typename detail::stacked<typename decltype(detail::check_concat_input<Inputs>())::type...>::type;
+        if constexpr (detail::is_fault<out>) {
+            typename out::mistake{};
+            return detail::broken{};
+        } else {
+            return pipeline<out>(detail::concat_plan({detail::to_concat_input(std::forward<Inputs>(inputs))...}));
+        }
+    }
+}
+
+} // namespace penstock
