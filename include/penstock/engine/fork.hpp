@@ -70,6 +70,12 @@ inline stream* find_head(stream& last, std::size_t stage) {
     return nullptr;
 }
 
+/// A process, and a stage with a second input, decide when and where the stream before them runs. So that stream
+/// cannot work on the morsels of another.
+inline bool runs_its_input(plan_node const& node) {
+    return !node.inputs.empty() || (!node.lines.empty() && node.lines.front().mode == "process");
+}
+
 /// Builds a branch that starts at `stage`.
 inline std::shared_ptr<stream> build_branch(plan const& stages, std::size_t stage, run_context& run) {
     auto side = std::make_shared<stream>();
@@ -77,8 +83,7 @@ inline std::shared_ptr<stream> build_branch(plan const& stages, std::size_t stag
     // A `take` in a branch must not end the input of the others.
     side->must_drain = true;
     for (auto const& node : stages.nodes()) {
-        // A process is fed from a thread of its own, which cannot be given another stream's morsels.
-        if (!side->claim && !node->lines.empty() && node->lines.front().mode == "process") {
+        if (!side->claim && runs_its_input(*node)) {
             auto const rows = std::make_shared<held_rows>(run);
             side->add_stage(run, "held rows", {}, stage_role::stage);
             rows->fill_from(*side);

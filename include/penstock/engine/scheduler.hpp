@@ -69,8 +69,10 @@ private:
 
     /// A stage of a part that says stop ends that part; one of this stream ends them all.
     morsel* next_of_parts() {
-        for (; next_part_ < flow_.parts.size() && !finished_; ++next_part_) {
+        for (; next_part_ < flow_.parts.size(); ++next_part_) {
             stream& part = *flow_.parts[next_part_];
+            if (finished_) part = {};
+            if (!part.claim) continue;
             if (!part_) {
                 part.steps.insert(part.steps.end(), flow_.steps.begin(), flow_.steps.end());
                 part.shares_cores = part.shares_cores || flow_.shares_cores;

@@ -40,6 +40,7 @@ struct stream {
     /// such lists runs once.
     std::vector<std::shared_ptr<stream>> before;
     /// Streams whose morsels come first, one stream after the other, and go on through this one's steps.
+    /// Each runs at most once, also if this stream is copied.
     std::vector<std::shared_ptr<stream>> parts;
     /// Run before `at_end`, if the source was read to its end.
     std::function<void()> at_input_end;
