@@ -1,1 +1,3 @@
-penstock_tests(branching)
+if(TARGET penstock::sqlite AND TARGET penstock::json)
+  penstock_tests(branching PARTS sqlite json)
+endif()

@@ -1,5 +1,6 @@
 #include "support/test.hpp"
 
+#include <penstock/json.hpp>
 #include <penstock/stages/write_partitioned.hpp>
 
 #include <map>
@@ -37,6 +38,15 @@ TEST_CASE("any key makes a name of its own inside the folder") {
     CHECK(out.listing().empty());
     (from_csv<item>("k,n\na,-1\n") | ps::write_partitioned(ps::by<"n", "k">, out / "x-{}.tsv", ps::tsv())).run();
     CHECK(contents(out / "x-n=-1,k=a.tsv") == "k\tn\na\t-1\n");
+}
+
+TEST_CASE("a format that frames its rows gives whole documents") {
+    for (auto const& options : schedules()) {
+        folder const out;
+        (from_csv<item>("k,n\na,1\nb,2\na,3\n") | ps::write_partitioned(ps::by<"k">, out / "{}.json", ps::json()))
+            .run(options);
+        CHECK(to_csv(ps::extract<item>(ps::json(out / "*.json"))) == "k,n\na,1\na,3\nb,2\n");
+    }
 }
 
 TEST_CASE("files of keys that are gone are removed, and no others") {
