@@ -17,6 +17,8 @@
 //     test(row, judgement)      whether the row passes; it notes each failure in the judgement
 namespace penstock::detail {
 
+class memory_budget;
+
 struct rule_info {
     std::string name;
     std::vector<std::string_view> columns;
@@ -38,6 +40,7 @@ struct judgement {
     std::vector<finding> findings;
     std::vector<rule_memory*> waiting;
     arena* memory = nullptr;
+    memory_budget* budget = nullptr; ///< For ordered rules, within a run.
 
     /// Notes a failure, and returns false.
     [[gnu::noinline]] bool fail(rule_info const& rule) {

@@ -2,7 +2,7 @@
 
 #include <penstock/expr/rule.hpp>
 #include <penstock/schema/reshaping.hpp>
-#include <penstock/value/key_table.hpp>
+#include <penstock/stages/key_set.hpp>
 
 #include <memory>
 #include <numeric>
@@ -15,20 +15,22 @@ namespace detail {
 /// The keys of the rows that a `validate` stage has kept.
 class seen_keys final : public rule_memory {
 public:
-    explicit seen_keys(std::size_t width) : positions_(width) { std::iota(positions_.begin(), positions_.end(), 0U); }
+    seen_keys(std::size_t width, memory_budget* budget)
+        : positions_(width), keys_(budget != nullptr ? *budget : unlimited_) {
+        std::iota(positions_.begin(), positions_.end(), 0U);
+    }
 
     bool is_new(cell const* key) {
         latest_.assign(key, positions_.size(), 1, positions_);
-        return table_.find(latest_.keys()[0]) == nullptr;
+        return !keys_.contains(latest_.keys()[0]);
     }
-    void remember_row() override {
-        table_.add_all(latest_.keys(), [](std::size_t, char*, bool) {});
-    }
+    void remember_row() override { keys_.add_new(latest_.keys()[0]); }
 
 private:
     std::vector<std::size_t> positions_;
     key_batch latest_;
-    key_table table_{0};
+    memory_budget unlimited_{SIZE_MAX, 1};
+    key_set keys_;
 };
 
 template <label... Names>
@@ -43,7 +45,7 @@ struct unique_rule : rule_base {
     template <class Row>
     bool test(Row const& element, judgement& found) const {
         if (!(has_value(element[col<Names>]) && ...)) return true;
-        if (!seen) seen = std::make_shared<seen_keys>(sizeof...(Names));
+        if (!seen) seen = std::make_shared<seen_keys>(sizeof...(Names), found.budget);
         cell const key[] = {codec<owned<column_type<Row, Names>>>::store(element[col<Names>], *found.memory)...};
         if (!seen->is_new(key)) return found.fail(info);
         found.waiting.push_back(seen.get());

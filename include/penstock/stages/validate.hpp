@@ -106,7 +106,10 @@ struct validate_stage {
     template <class Row, class Next>
     [[gnu::always_inline]] flow push(Row const& element, verdict_writer& state, Next& next) const {
         state.found.memory = &next.memory();
-        if constexpr (ordered) state.found.waiting.clear();
+        if constexpr (ordered) {
+            state.found.waiting.clear();
+            state.found.budget = next.budget();
+        }
         rules.test(element, state.found);
         if (!state.found.findings.empty()) [[unlikely]] {
             bool const stays = state.has_only_warnings();

@@ -119,6 +119,9 @@ public:
     /// In the order in which they were added.
     std::span<char* const> entries() const { return {entries_.data() + 1, size()}; }
 
+    /// The memory in use, without what is allocated ahead.
+    std::size_t bytes_held() const { return entry_bytes_ + index_.size() + size() * sizeof(char*); }
+
     std::string_view key_of(char const* entry) const {
         return {entry + key_offset_, load_word<std::uint32_t>(entry + key_offset_ - sizeof(std::uint32_t))};
     }
@@ -210,6 +213,7 @@ private:
         store_word(entry + key_offset_ - sizeof(std::uint32_t), static_cast<std::uint32_t>(key.size));
         copy_padded(entry + key_offset_, key.bytes, key.size);
         entries_.push_back(entry);
+        entry_bytes_ += key_offset_ + key.size;
         place(static_cast<std::uint32_t>(key.hash), static_cast<std::uint32_t>(size()));
         return entry;
     }
@@ -236,6 +240,7 @@ private:
 
     std::size_t key_offset_;
     std::size_t mask_ = 0;
+    std::size_t entry_bytes_ = 0;
     memory_block index_;
     buffer<char*> entries_; ///< After a null for "none".
     arena memory_;
