@@ -2,9 +2,11 @@
 
 #include <penstock/schema/element.hpp>
 
+#include <algorithm>
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <span>
 #include <string>
 #include <type_traits>
 #include <utility>
@@ -15,6 +17,7 @@
 //     add(value)  or  add(value, position)   takes a borrowed value that is not null
 //     merge(other)                           takes in another state
 //     result()
+//     bytes_held()                           optional: the memory that it owns, which counts towards the limit
 //
 // Rows reach a state in no fixed order. `position` rises with the input order.
 namespace penstock {
@@ -88,13 +91,15 @@ struct grouped_rows {
     std::size_t width;
     std::size_t count;
     char* const* groups;
-    std::uint64_t first_position;
+    std::uint64_t const* positions; ///< In the input.
+    std::uint32_t const* numbers;   ///< In `cells`.
 };
 
 /// An aggregate with its types erased. Its states live at `offset` in memory that the caller owns.
 struct accumulator {
     std::string description;
     column result_type;
+    bool has_input = false;
     std::size_t input = 0; ///< The position of its column.
     std::size_t size = 0;
     std::size_t alignment = 1;
@@ -102,8 +107,9 @@ struct accumulator {
 
     virtual ~accumulator() = default;
     virtual void start(char* group) const = 0;
-    virtual void destroy(char* group) const = 0;
-    virtual void add(grouped_rows const& rows) const = 0;
+    virtual void destroy(std::span<char* const> groups) const = 0;
+    /// Returns the bytes by which the states have grown, as far as they tell.
+    virtual std::size_t add(grouped_rows const& rows) const = 0;
     virtual void merge(char* group, char const* other) const = 0;
     virtual cell result(char* group, arena& memory) const = 0;
 };
@@ -129,7 +135,10 @@ public:
     void start(char* group) const override {
         ::new (static_cast<void*>(group + offset)) state(function_.template start<value>());
     }
-    void destroy(char* group) const override { std::destroy_at(&at(group)); }
+    void destroy(std::span<char* const> groups) const override {
+        if constexpr (!std::is_trivially_destructible_v<state>)
+            for (char* const group : groups) std::destroy_at(&at(group));
+    }
     void merge(char* group, char const* other) const override {
         at(group).merge(std::as_const(at(const_cast<char*>(other))));
     }
@@ -137,20 +146,30 @@ public:
         return codec<output>::store(lend<output>(at(group).result()), memory);
     }
 
-    void add(grouped_rows const& batch) const override {
+    std::size_t add(grouped_rows const& batch) const override {
         grouped_rows const rows = batch;
-        cell const* next = rows.cells + input;
-        for (std::size_t i = 0; i < rows.count; ++i, next += rows.width) {
+        cell const* const cells = rows.cells + input;
+        std::size_t growth = 0;
+        for (std::size_t i = 0; i < rows.count; ++i) {
+            cell const* const next = cells + rows.numbers[i] * rows.width;
             if (is_optional<Input> && next->is_null()) continue;
             state& target = at(rows.groups[i]);
+            std::size_t const before = held_by(target);
             if constexpr (requires { target.add(); }) target.add();
             else if constexpr (requires { target.add(codec<value>::load(*next), i); })
-                target.add(codec<value>::load(*next), rows.first_position + i);
+                target.add(codec<value>::load(*next), rows.positions[i]);
             else target.add(codec<value>::load(*next));
+            growth += std::max(held_by(target), before) - before;
         }
+        return growth;
     }
 
 private:
+    static std::size_t held_by(state const& target) {
+        if constexpr (requires { target.bytes_held(); }) return target.bytes_held();
+        else return 0;
+    }
+
     state& at(char* group) const { return *std::launder(reinterpret_cast<state*>(group + offset)); }
 
     Function function_;
@@ -163,6 +182,7 @@ std::shared_ptr<accumulator> make_accumulator(Aggregate const& aggregate) {
     made->description = Aggregate::describe();
     made->result_type = codec<aggregate_result<Aggregate, In>>::describe();
     made->result_type.name = Aggregate::name.view();
+    made->has_input = !Aggregate::column_name.view().empty();
     if constexpr (!Aggregate::column_name.view().empty())
         made->input = position_in<fields_of<In>, Aggregate::column_name>;
     return made;
@@ -184,6 +204,7 @@ struct users_function {
 
 /// An aggregate of your own. Each group gets copies of `empty`, which has `add(value)`, `merge(other)` and
 /// `result()`. They run on all threads, and the result must not depend on the order of values or merges.
+/// A state that owns memory may say how much with `bytes_held()`, so that it counts towards the memory limit.
 template <label Column, class State>
     requires requires(State state, State const other) {
         state.merge(other);

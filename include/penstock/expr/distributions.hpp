@@ -23,6 +23,7 @@ struct quantile_state {
 
     void add(T value) { values.push_back(static_cast<double>(value) + 0.0); }
     void merge(quantile_state const& other) { values.insert(values.end(), other.values.begin(), other.values.end()); }
+    std::size_t bytes_held() const { return values.empty() ? 0 : 24 + values.capacity() * sizeof(double); }
 
     std::optional<double> result() {
         if (values.empty()) return std::nullopt;
@@ -56,6 +57,7 @@ struct distinct_state {
         std::size_t operator()(std::string_view key) const { return hashed_key(key).hash; }
     };
     boost::unordered_flat_set<std::string, key_hash, std::equal_to<>> seen;
+    std::size_t key_bytes = 0;
 
     void add(borrowed<T> const& value) {
         thread_local arena memory;
@@ -64,10 +66,13 @@ struct distinct_state {
         key.clear();
         pack<true>(key, codec<T>::store(value, memory));
         close_key(key, 0);
-        if (!seen.contains(key.text())) seen.emplace(key.text());
+        if (seen.contains(key.text())) return;
+        seen.emplace(key.text());
+        key_bytes += key.size() + key_block;
     }
     void merge(distinct_state const& other) { seen.insert(other.seen.begin(), other.seen.end()); }
     std::int64_t result() const { return static_cast<std::int64_t>(seen.size()); }
+    std::size_t bytes_held() const { return key_bytes + seen.bucket_count() * (sizeof(std::string) + 1); }
 };
 
 struct counting_distinct {

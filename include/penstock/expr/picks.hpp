@@ -12,6 +12,12 @@
 namespace penstock {
 namespace detail {
 
+template <class T>
+std::size_t bytes_held_by(std::optional<T> const& value) {
+    if constexpr (requires { value->capacity(); }) return value ? value->capacity() * sizeof(*value->data()) : 0;
+    else return 0;
+}
+
 template <class T, bool Greatest>
 struct extreme_state {
     std::optional<T> best;
@@ -24,6 +30,7 @@ struct extreme_state {
         if (other.best) add(lend<T>(*other.best));
     }
     std::optional<T> const& result() const { return best; }
+    std::size_t bytes_held() const { return bytes_held_by(best); }
 
     static bool precedes(borrowed<T> const& a, borrowed<T> const& b) {
         if constexpr (std::floating_point<T>)
@@ -46,6 +53,7 @@ struct end_state {
         if (other.found) add(lend<T>(*other.found), other.found_at);
     }
     std::optional<T> const& result() const { return found; }
+    std::size_t bytes_held() const { return bytes_held_by(found); }
 };
 
 template <class T>
@@ -65,6 +73,7 @@ struct only_state {
             throw group_error(fmt::format("there are {} values; choose an aggregate such as ps::sum", count));
         return found;
     }
+    std::size_t bytes_held() const { return bytes_held_by(found); }
 };
 
 template <bool Greatest>

@@ -85,7 +85,7 @@ inline plan expect_plan(schema const& input, accumulators const& aggregates, std
     std::string const name = describe_call("expect", list);
     auto const layout = std::make_shared<group_layout const>(aggregates);
     return plan(name, "parallel", [=, &input](stream& flow, run_context& run) {
-        auto const table = std::make_shared<grouping>(input, std::vector<std::size_t>{}, layout, run.threads);
+        auto const table = std::make_shared<grouping>(input, std::vector<std::size_t>{}, 0, layout, run);
         flow.add_stage(run, name);
         flow.must_drain = true;
         flow.add_step(step_mode::parallel, [table](morsel& piece) {
@@ -93,7 +93,8 @@ inline plan expect_plan(schema const& input, accumulators const& aggregates, std
             piece.count_rows();
         });
         flow.at_end.emplace_back([table, &checks = std::as_const(checks)] {
-            char* const group = table->finish()[0];
+            table->finish();
+            char* const group = table->groups()[0];
             arena memory;
             std::string failed;
             for (std::size_t i = 0; i < checks.size(); ++i) {

@@ -1,9 +1,11 @@
 #pragma once
 
 #include <penstock/engine/source_steps.hpp>
+#include <penstock/stages/group_slices.hpp>
 #include <penstock/stages/grouping.hpp>
+#include <penstock/stages/pivot_axis.hpp>
 #include <penstock/value/converter.hpp>
-#include <penstock/value/order.hpp>
+#include <penstock/value/sort_key.hpp>
 
 #include <algorithm>
 #include <memory>
@@ -29,75 +31,30 @@ struct pivot_terms {
     std::optional<bad_row_policy> policy{};
 };
 
-/// The distinct keys along one side of the table, numbered as they come.
-class pivot_axis {
-public:
-    explicit pivot_axis(std::size_t width) : width_(width) {}
-
-    std::size_t size() const { return table_.size(); }
-    std::span<cell const> key(std::size_t number) const { return {keys_.data() + number * width_, width_}; }
-
-    /// Calls `visit(row, number)` for the key at `positions` in each row.
-    template <class Visit>
-    void add(cell const* cells, std::size_t width, std::size_t count, std::span<std::size_t const> positions,
-             Visit visit) {
-        batch_.assign(cells, width, count, positions);
-        table_.add_all(batch_.keys(), [&](std::size_t row, char* entry, bool is_new) {
-            if (is_new) {
-                store_word(entry, static_cast<std::uint32_t>(size() - 1));
-                char const* next = table_.key_of(entry).data();
-                for (cell& each : std::span(keys_.extend(width_), width_)) next = unpack(next, each, memory_);
-            }
-            visit(row, load_word<std::uint32_t>(entry));
-        });
-    }
-
-    /// Calls `visit(row, found)` for the key at `positions` in each row. Any number of threads at once.
-    template <class Visit>
-    void find(batch const& rows, std::span<std::size_t const> positions, key_batch& scratch, Visit visit) const {
-        scratch.assign(rows.cells.data(), rows.width, rows.size(), positions);
-        table_.find_all(scratch.keys(), [&](std::size_t row, char const* entry) { visit(row, entry != nullptr); });
-    }
-
-    /// The keys' numbers, in the order of the keys if `sorted`.
-    std::vector<std::uint32_t> numbers(bool sorted) const {
-        std::vector<std::uint32_t> all(size());
-        std::iota(all.begin(), all.end(), 0U);
-        if (sorted)
-            std::ranges::sort(all,
-                              [&](std::uint32_t a, std::uint32_t b) { return std::is_lt(order_rows(key(a), key(b))); });
-        return all;
-    }
-
-private:
-    std::size_t width_;
-    key_table table_{sizeof(std::uint32_t)};
-    key_batch batch_;
-    buffer<cell> keys_;
-    arena memory_;
-};
-
 class pivot_table {
 public:
-    pivot_table(pivot_terms const& terms, std::size_t threads)
-        : terms_(terms), layout_(*terms.layout), groups_(*terms.input, both_axes(terms), terms.layout, threads),
-          rows_(terms.by.size()), columns_(terms.across.size()), totals_(layout_) {
+    pivot_table(pivot_terms const& terms, run_context& run)
+        : terms_(terms), layout_(*terms.layout),
+          groups_(std::make_shared<grouping>(*terms.input, both_axes(terms), terms.by.size(), terms.layout, run)),
+          results_(groups_->store()), columns_(terms.across.size()), totals_(layout_) {
         for (std::string_view const key : terms.declared) declare(key);
         for (std::size_t i = 0; i < layout_.count(); ++i)
             fills_.push_back(terms.fill ? convert(terms.fill(memory_), layout_[i].result_type, "the fill value")
                                         : cell{});
     }
 
+    std::shared_ptr<grouping> const& groups() const { return groups_; }
+
     /// Takes in a morsel, on any thread.
     void add(morsel& piece) {
         if (!terms_.declared.empty()) reject_unknown_keys(piece);
-        auto const firsts = groups_.add(piece);
+        auto const firsts = groups_->add(piece);
         if (!terms_.declared.empty() || firsts.empty()) return;
         // Counting columns as they come refuses a wrong choice of key before it fills the memory.
         piece.spare.reset(terms_.across.size());
-        for (std::uint32_t const row : firsts)
+        for (sighting const& first : firsts)
             std::ranges::transform(terms_.across, piece.spare.add(),
-                                   [&](std::size_t at) { return piece.rows[row][at]; });
+                                   [&](std::size_t at) { return piece.rows[first.position & UINT32_MAX][at]; });
         std::scoped_lock const lock(mutex_);
         columns_.add(piece.spare.cells.data(), piece.spare.width, firsts.size(), numbered(0, piece.spare.width),
                      [](auto...) {});
@@ -106,48 +63,45 @@ public:
                  terms_.name, terms_.max_columns);
     }
 
-    /// Lays the groups out. After it, `fill_row` may be called on any thread.
-    void finish() {
-        place_groups(groups_.finish());
-        row_order_ = rows_.numbers(true);
+    /// Fixes the columns, after the last morsel.
+    void close_columns() {
         column_order_ = columns_.numbers(terms_.declared.empty());
-        if (terms_.totals) add_totals();
         if (terms_.declared.empty()) name_columns();
+        if (terms_.totals) start_totals(totals_, columns_.size() + 1);
     }
-
-    std::size_t height() const {
-        return rows_.size() + (terms_.totals && rows_.size() > 0 && !terms_.by.empty() ? 1 : 0);
-    }
-    std::size_t value_count() const { return layout_.count() * (columns_.size() + (terms_.totals ? 1 : 0)); }
-    std::size_t width() const { return terms_.by.size() + (labels_ ? 1 : value_count()); }
     std::shared_ptr<column_labels const> labels() const { return labels_; }
 
-    void fill_row(std::size_t index, cell* cells, arena& memory) const {
-        bool const is_total = index == rows_.size();
-        std::size_t const count = columns_.size();
-        char** const groups = memory.allocate<char*>(count + 1);
-        std::fill_n(groups, count + 1, nullptr);
-        if (is_total) {
-            total_key(cells, memory);
-            std::ranges::copy(totals_.groups().first(count + 1), groups);
-        } else {
-            std::uint32_t const row = row_order_[index];
-            std::ranges::copy(rows_.key(row), cells);
-            for (std::uint32_t at = row_heads_[row]; at != none; at = places_[at].next)
-                groups[places_[at].column] = places_[at].group;
-            if (terms_.totals) groups[count] = totals_.groups()[count + 1 + row];
+    /// Writes the rows of one slice of groups that have spilled, on any thread.
+    void write_slice(std::span<char* const> slice) {
+        auto const part = lay_out(slice);
+        results_.write(
+            part->rows.size(), width(),
+            [&](std::size_t i, cell* cells, arena& memory) { fill_row(*part, i, cells, memory); },
+            [&](std::size_t i, buffer<char>& out) { append_row_key(out, part->rows.key(part->order[i])); },
+            [&](std::size_t i) {
+                return group_layout::first_position(part->places[part->heads[part->order[i]]].group);
+            });
+    }
+
+    /// The table's rows, after any slices. The reader points to this table.
+    std::unique_ptr<reader> read(run_context const& run) {
+        if (groups_->has_spilled()) {
+            results_.write(
+                has_total_row() ? 1 : 0, width(),
+                [&](std::size_t, cell* cells, arena& memory) { fill_total_row(cells, memory); },
+                [](std::size_t, buffer<char>& out) { out.push_back(1); }, [](std::size_t) { return UINT64_MAX; });
+            return results_.read(width(), run);
         }
-        cell* out = labels_ ? memory.allocate<cell>(value_count()) : cells + terms_.by.size();
-        if (labels_) cells[terms_.by.size()] = group_cell(*labels_, out, memory);
-        for (std::size_t value = 0; value < layout_.count(); ++value) {
-            auto const put = [&](char* group, bool has_key) {
-                *out = group != nullptr ? groups_.result(value, group, has_key ? group : nullptr, memory) : cell{};
-                if (out->is_null()) *out = fills_[value];
-                ++out;
-            };
-            for (std::uint32_t const column : column_order_) put(groups[column], !is_total);
-            if (terms_.totals) put(groups[count], false);
-        }
+        groups_->finish();
+        close_columns();
+        std::shared_ptr<sheet const> const whole = lay_out(groups_->groups());
+        return read_indexed(
+            whole->rows.size() + (has_total_row() ? 1 : 0), width(), run.rows_per_morsel(width() + value_count()),
+            [this, whole](morsel& piece, std::size_t index, cell* cells) {
+                if (index < whole->rows.size()) fill_row(*whole, index, cells, piece.memory);
+                else fill_total_row(cells, piece.memory);
+            },
+            labels());
     }
 
 private:
@@ -158,6 +112,66 @@ private:
         std::uint32_t column;
         std::uint32_t next; ///< In the same row.
     };
+
+    /// Whole rows of the table.
+    struct sheet {
+        sheet(std::size_t key_width, group_layout const& layout) : rows(key_width), totals(layout) {}
+
+        pivot_axis rows;
+        group_table totals; ///< One for each row.
+        std::vector<group_place> places;
+        std::vector<std::uint32_t> heads; ///< Each row's first place.
+        std::vector<std::uint32_t> order;
+    };
+
+    std::size_t value_count() const { return layout_.count() * (columns_.size() + (terms_.totals ? 1 : 0)); }
+    std::size_t width() const { return terms_.by.size() + (labels_ ? 1 : value_count()); }
+    bool has_total_row() const {
+        return terms_.totals && !terms_.by.empty() &&
+               group_layout::first_position(totals_.groups().back()) != UINT64_MAX;
+    }
+
+    /// Bytes that compare as `order_rows` does, and come before those of the row of totals.
+    static void append_row_key(buffer<char>& out, std::span<cell const> key) {
+        out.push_back(0);
+        for (cell const& each : key) {
+            auto const type = static_cast<int>(each.type);
+            out.push_back(static_cast<char>(each.is_null() ? 255 - type : type));
+            if (!each.is_null()) append_value_key(out, each);
+        }
+    }
+
+    void fill_row(sheet const& part, std::size_t index, cell* cells, arena& memory) const {
+        std::size_t const count = columns_.size();
+        char** const groups = memory.allocate<char*>(count + 1);
+        std::fill_n(groups, count + 1, nullptr);
+        std::uint32_t const row = part.order[index];
+        std::ranges::copy(part.rows.key(row), cells);
+        for (std::uint32_t at = part.heads[row]; at != none; at = part.places[at].next)
+            groups[part.places[at].column] = part.places[at].group;
+        if (terms_.totals) groups[count] = part.totals.groups()[row];
+        fill_values(groups, true, cells, memory);
+    }
+
+    void fill_total_row(cell* cells, arena& memory) const {
+        total_key(cells, memory);
+        fill_values(totals_.groups().data(), false, cells, memory);
+    }
+
+    /// `groups` has one for each column, or null, and then the total.
+    void fill_values(char* const* groups, bool have_keys, cell* cells, arena& memory) const {
+        cell* out = labels_ ? memory.allocate<cell>(value_count()) : cells + terms_.by.size();
+        if (labels_) cells[terms_.by.size()] = group_cell(*labels_, out, memory);
+        for (std::size_t value = 0; value < layout_.count(); ++value) {
+            auto const put = [&](char* group, bool has_key) {
+                *out = group != nullptr ? groups_->result(value, group, has_key ? group : nullptr, memory) : cell{};
+                if (out->is_null()) *out = fills_[value];
+                ++out;
+            };
+            for (std::uint32_t const column : column_order_) put(groups[column], have_keys);
+            if (terms_.totals) put(groups[columns_.size()], false);
+        }
+    }
 
     static std::vector<std::size_t> both_axes(pivot_terms const& terms) {
         std::vector<std::size_t> keys = terms.by;
@@ -191,8 +205,9 @@ private:
 
     void reject_unknown_keys(morsel& piece) const {
         std::vector<bool> known(piece.rows.size());
-        columns_.find(piece.rows, terms_.across, piece.local<key_batch>(this),
-                      [&](std::size_t row, bool found) { known[row] = found; });
+        columns_.find(piece.rows.cells.data(), piece.rows.width, piece.rows.size(), terms_.across,
+                      piece.local<key_batch>(this),
+                      [&](std::size_t row, std::uint32_t number) { known[row] = number != pivot_axis::missing; });
         bool goes_on = true;
         piece.rows.keep_if([&](std::size_t row) {
             if (known[row] || !goes_on) return goes_on;
@@ -207,42 +222,55 @@ private:
         });
     }
 
-    void place_groups(std::span<char* const> groups) {
+    std::unique_ptr<sheet> lay_out(std::span<char* const> groups) {
         constexpr std::size_t step = 1024;
-        std::size_t const width = groups_.key_width();
+        std::size_t const width = groups_->key_width();
         auto const by = numbered(0, terms_.by.size());
         auto const across = numbered(by.size(), terms_.across.size());
-        std::vector<cell> keys(step * width);
-        places_.resize(groups.size());
+        auto part = std::make_unique<sheet>(by.size(), layout_);
+        auto& places = part->places;
+        std::vector<cell> keys(std::min(step, groups.size()) * width);
+        key_batch scratch;
+        arena memory;
+        places.resize(groups.size());
         for (std::size_t first = 0; first < groups.size(); first += step) {
             std::size_t const count = std::min(step, groups.size() - first);
+            memory.clear();
             for (std::size_t i = 0; i < count; ++i)
-                groups_.load_key(places_[first + i].group = groups[first + i], &keys[i * width], memory_);
-            columns_.add(keys.data(), width, count, across,
-                         [&](std::size_t i, std::uint32_t column) { places_[first + i].column = column; });
-            rows_.add(keys.data(), width, count, by, [&](std::size_t i, std::uint32_t row) {
-                row_heads_.resize(rows_.size(), none);
-                places_[first + i].row = row;
-                places_[first + i].next = std::exchange(row_heads_[row], static_cast<std::uint32_t>(first + i));
+                groups_->load_key(places[first + i].group = groups[first + i], &keys[i * width], memory);
+            columns_.find(keys.data(), width, count, across, scratch,
+                          [&](std::size_t i, std::uint32_t column) { places[first + i].column = column; });
+            part->rows.add(keys.data(), width, count, by, [&](std::size_t i, std::uint32_t row) {
+                part->heads.resize(part->rows.size(), none);
+                places[first + i].row = row;
+                places[first + i].next = std::exchange(part->heads[row], static_cast<std::uint32_t>(first + i));
             });
+        }
+        part->order = part->rows.numbers(true);
+        if (terms_.totals) add_totals(*part);
+        return part;
+    }
+
+    static void start_totals(group_table& totals, std::size_t count) {
+        for (std::size_t i = 0; i < count; ++i) {
+            char key[key_block + padding]{};
+            store_word(key, i);
+            totals.find_or_start(std::array{hashed_key({key, key_block})}, [](auto...) {});
         }
     }
 
-    /// Merges the cells' states: a total for each column, the grand total, and one for each row.
-    void add_totals() {
-        for (std::size_t row = 0; row < rows_.size() && !terms_.by.empty(); ++row)
-            if (rows_.key(row)[0].type == kind::text && rows_.key(row)[0].text() == terms_.totals)
+    /// Merges the cells' states into the totals of their rows and columns, and the grand total.
+    void add_totals(sheet& part) {
+        for (std::size_t row = 0; row < part.rows.size() && !terms_.by.empty(); ++row)
+            if (cell const& key = part.rows.key(row)[0]; key.type == kind::text && key.text() == terms_.totals)
                 fail(cause::data, "{}: the key {} is also the label of the totals; choose another with ps::totals_as",
-                     terms_.name, excerpt(rows_.key(row)[0].text()));
-        std::size_t const grand = columns_.size();
-        for (std::size_t i = 0; i <= grand + rows_.size(); ++i) {
-            char key[key_block + padding]{};
-            store_word(key, i);
-            totals_.find_or_start(std::array{hashed_key({key, key_block})}, [](auto...) {});
-        }
-        for (group_place const& each : places_)
-            for (std::size_t const total : {std::size_t{each.column}, grand, grand + 1 + each.row})
-                layout_.merge(totals_.groups()[total], each.group);
+                     terms_.name, excerpt(key.text()));
+        start_totals(part.totals, part.rows.size());
+        for (group_place const& each : part.places) layout_.merge(part.totals.groups()[each.row], each.group);
+        std::scoped_lock const lock(mutex_);
+        for (group_place const& each : part.places)
+            for (char* const total : {totals_.groups()[each.column], totals_.groups().back()})
+                layout_.merge(total, each.group);
     }
 
     void total_key(cell* cells, arena& memory) const {
@@ -281,33 +309,30 @@ private:
 
     pivot_terms const& terms_;
     group_layout const& layout_;
-    grouping groups_;
+    std::shared_ptr<grouping> groups_;
+    slice_results results_;
     std::mutex mutex_;
-    pivot_axis rows_;
     pivot_axis columns_;
-    group_table totals_;
+    group_table totals_; ///< One for each column, and the grand total.
     arena memory_;
     std::vector<cell> fills_;
-    std::vector<group_place> places_;
-    std::vector<std::uint32_t> row_heads_;
-    std::vector<std::uint32_t> row_order_;
     std::vector<std::uint32_t> column_order_;
     std::shared_ptr<column_labels> labels_;
 };
 
 inline plan pivot_plan(pivot_terms const& terms) {
     return plan(terms.name, "merging", [terms](stream& flow, run_context& run) {
-        auto const table = std::make_shared<pivot_table>(terms, run.threads);
+        auto const table = std::make_shared<pivot_table>(terms, run);
         flow.add_stage(run, terms.name, terms.policy);
         flow.add_step(step_mode::parallel, [table](morsel& piece) { table->add(piece); });
-        flow.start_next();
-        read_from(flow, [table, &run] {
-            table->finish();
-            return read_indexed(
-                table->height(), table->width(), run.rows_per_morsel(table->width() + table->value_count()),
-                [table](morsel& piece, std::size_t index, cell* cells) { table->fill_row(index, cells, piece.memory); },
-                table->labels());
-        });
+        auto const begin = [table](morsel& piece) {
+            table->close_columns();
+            piece.labels = table->labels();
+            table->groups()->store()->note_labels(piece);
+        };
+        finish_in_slices(flow, run, table->groups(), begin,
+                         [table](std::span<char* const> slice) { table->write_slice(slice); });
+        read_from(flow, [table, &run] { return table->read(run); });
     });
 }
 
