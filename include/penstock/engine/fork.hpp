@@ -29,9 +29,12 @@ struct fork_state {
     /// For each row, the one branch that gets it. Empty if all do.
     buffer<std::uint32_t> choices;
     std::exception_ptr problem;
+    bool any_got_through = false;
 
     void put_aside(morsel& piece) {
         std::swap(rows, piece.rows);
+        piece.rows.reset(0);
+        any_got_through = false;
         labels = piece.labels;
         problem = piece.halt ? piece.halt->problem : nullptr;
     }
@@ -51,12 +54,14 @@ struct fork_state {
 
     void give_back(morsel& piece) {
         follow(piece);
-        std::swap(rows, piece.rows);
+        // Routed rows go no further. The ledger only asks whether any were good.
+        if (choices.empty() || any_got_through) std::swap(rows, piece.rows);
     }
 
 private:
     /// After an error in a branch, only the rows before it go on.
     void follow(morsel& piece) {
+        any_got_through = any_got_through || !piece.rows.empty();
         piece.labels = labels;
         if (piece.halt && piece.halt->problem != problem) rows.cut_at(piece.halt->record);
     }

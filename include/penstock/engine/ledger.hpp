@@ -104,6 +104,8 @@ public:
         for (auto const& log : logs_) log->check_share(counts().read);
     }
 
+    bool has_sinks() const { return std::ranges::find(stages_, stage_role::sink, &stage_entry::role) != stages_.end(); }
+
     bool has_bad_rows() const {
         return std::ranges::any_of(logs_, [](auto const& log) { return log->bad_rows() > 0; });
     }

@@ -20,6 +20,7 @@ class row_cursor {
 public:
     row_cursor(plan whole, run_options const& options) : plan_(std::move(whole)), run_(options) {
         build_run(plan_, flow_, run_);
+        must_end_ = flow_.must_drain || run_.books.has_sinks();
     }
     row_cursor(row_cursor const&) = delete;
     row_cursor& operator=(row_cursor const&) = delete;
@@ -42,8 +43,8 @@ public:
         if (row() != nullptr) ++index_;
     }
 
-    /// Whether a stage checks the whole table.
-    bool has_final_checks() const { return flow_.must_drain; }
+    /// Whether a stage checks the whole table, or a branch has an output to commit.
+    bool must_end() const { return must_end_; }
 
     summary counts() const {
         summary made = run_.books.counts();
@@ -78,6 +79,7 @@ private:
     morsel* piece_ = nullptr;
     std::size_t index_ = 0;
     std::uint64_t given_ = 0;
+    bool must_end_ = false;
     bool ended_ = false;
 };
 
@@ -157,10 +159,10 @@ private:
         }
     };
 
-    // Whoever takes the rows may stop early, so a check of the whole table has to pass before they get the first.
+    // Whoever takes the rows may stop early, so such a run has to succeed before they get the first.
     bool at_end() const {
         if (!state_) return true;
-        if (state_->cursor.has_final_checks()) [[unlikely]] {
+        if (state_->cursor.must_end()) [[unlikely]] {
             std::list<T> all;
             for (; state_->cursor.row() != nullptr; state_->cursor.advance())
                 all.push_back(detail::codec<T>::own(detail::load_element<T>(state_->cursor.row())));

@@ -48,8 +48,9 @@ public:
                       transaction& outputs)
         : terms_(terms), columns_(columns), key_(std::move(key)), outputs_(outputs) {
         if (::access((terms.names.folder() + '.').c_str(), W_OK) != 0) fail_system(terms.pattern, "create");
-        outputs.reserve(fmt::format("{}, by {}", real_target(terms.pattern).string(), columns[key_[0]].name),
-                        terms.pattern);
+        std::string target = real_target(terms.pattern);
+        for (std::size_t const at : key_) add_to_list(target, columns[at].name);
+        outputs.reserve(target, terms.pattern);
     }
 
     void pack_keys(morsel& piece) const {

@@ -80,6 +80,9 @@ TEST_CASE("a loop that is left early still fills the branches") {
     items const forked = from_csv<item>(sample) | ps::tee(into(all));
     CHECK((*forked.rows({.morsel_size = 1}).begin())[col<"n">] == 1);
     CHECK(all == sample);
+    all.clear();
+    CHECK((*(forked | totals()).rows({.morsel_size = 1}).begin())[col<"n">] == 4);
+    CHECK(all == sample);
 }
 
 TEST_CASE("a script runs in a branch and after one") {
@@ -118,6 +121,14 @@ TEST_CASE("a row that route matches nowhere is a bad row") {
         CHECK(kept == "k,n\na,1\na,3\nc,4\n");
         CHECK(rejects.find("in.csv,6,route,") != string::npos);
     }
+}
+
+TEST_CASE("a run stops if the branches of route find every row bad") {
+    string kept = "old";
+    auto const job = from_csv<item>(sample) | ps::route(ps::branch_else(ps::validate(col<"n"> < 0) | into(kept)));
+    for (auto const& options : schedules(ps::discard))
+        CHECK(error_of([&] { return job.run(options); }).starts_with("every row of the input is bad"));
+    CHECK(kept == "old");
 }
 
 TEST_CASE("concat matches columns by name") {
