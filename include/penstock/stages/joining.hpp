@@ -154,7 +154,8 @@ inline void build_join(stream& flow, run_context& run, join_terms const& terms, 
 /// The plan of a join, with the lines of its right side set in below its own.
 inline plan join_plan(join_terms terms, plan const& right) {
     plan_node node{{{terms.name, terms.pairs_off() ? "ordered" : "parallel"}}, {}};
-    for (plan_line const& line : right.lines()) node.lines.push_back({"  " + line.text, line.mode});
+    add_indented(node.lines, right);
+    node.inputs = {right};
     node.build = [terms = std::move(terms), right](stream& flow, run_context& run) {
         build_join(flow, run, terms, right);
     };
