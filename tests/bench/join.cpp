@@ -17,16 +17,16 @@ void join(std::string const& data, std::string const& out) {
         .run();
 }
 
-// All columns of both sides pass through the join.
+// Each side reads the file, and all columns of both pass through the join.
 void large_join(std::string const& data, std::string const& out) {
-    auto const sales = ps::extract<whole_sale<std::string>>(ps::csv(data + "/big.csv"));
-    auto const again = sales | ps::rename<"account number", "account number 2"> |
+    auto const sales = [&] { return ps::extract<whole_sale<std::string>>(ps::csv(data + "/big.csv")); };
+    auto const again = sales() | ps::rename<"account number", "account number 2"> |
                        ps::rename<"Account Name", "Account Name 2"> | ps::rename<"sku", "sku 2"> |
                        ps::rename<"category", "category 2"> | ps::rename<"quantity", "quantity 2"> |
                        ps::rename<"unit price", "unit price 2"> | ps::rename<"ext price", "ext price 2"> |
                        ps::rename<"date", "date 2"> | ps::rename<"note", "note 2">;
     char const* const megabytes = std::getenv("PENSTOCK_MEMORY_MB");
-    (sales | ps::join(again, ps::on<"order id">) | ps::write(ps::csv(out)))
+    (sales() | ps::join(again, ps::on<"order id">) | ps::write(ps::csv(out)))
         .run({.memory_limit = megabytes != nullptr ? std::stoul(megabytes) << 20 : 0});
 }
 

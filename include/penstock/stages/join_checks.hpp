@@ -84,9 +84,12 @@ consteval auto full_join_column() {
         return type_tag<nullable<ours>>{};
     } else {
         using theirs = column_type<Right, type_at<at, Pairs...>::right>;
-        if constexpr (std::is_same_v<plain<ours>, plain<theirs>>)
+        if constexpr (std::is_same_v<plain<ours>, plain<theirs>>) {
             return type_tag<nullable<ours, is_optional<theirs>>>{};
-        else return type_tag<nullable<std::int64_t, is_optional<ours> || is_optional<theirs>>>{};
+        } else {
+            using wide = std::conditional_t<codec<plain<ours>>::type == kind::natural, std::uint64_t, std::int64_t>;
+            return type_tag<nullable<wide, is_optional<ours> || is_optional<theirs>>>{};
+        }
     }
 }
 
