@@ -57,8 +57,8 @@ int main(int argc, char** argv) try {
     auto const totals =
         bank | ps::group_by(ps::by<"statement">, ps::as<"entries read">(ps::count), ps::as<"sum">(ps::sum<"amount">)) |
         ps::full_join(ps::extract<control>(ps::csv(folder / "controls.csv")), ps::on<"statement">);
-    auto const agrees = ps::coalesce(col<"entries read">, 0) == col<"entries"> &&
-                        ps::coalesce(col<"sum">, 0) == col<"total">;
+    auto const agrees =
+        ps::coalesce(col<"entries read">, 0) == col<"entries"> && ps::coalesce(col<"sum">, 0) == col<"total">;
     if (show("Statements that differ from their control totals", totals | ps::filter(!ps::coalesce(agrees, false))) > 0)
         return 1;
 
@@ -69,8 +69,8 @@ int main(int argc, char** argv) try {
 
     show("Matched", entries | ps::filter(ps::is_not_null(col<"date">) && ps::is_not_null(col<"booked">)) |
                         ps::select<"statement", "line", "date", "ledger line", "booked", "amount">);
-    show("Only at the bank",
-         entries | ps::filter(ps::is_null(col<"booked">)) | ps::select<"statement", "line", "date", "details", "amount">);
+    show("Only at the bank", entries | ps::filter(ps::is_null(col<"booked">)) |
+                                 ps::select<"statement", "line", "date", "details", "amount">);
     show("Only in the ledger", entries | ps::filter(ps::is_null(col<"date">)) |
                                    ps::select<"ledger", "ledger line", "booked", "memo", "amount">);
 } catch (std::exception const& problem) {

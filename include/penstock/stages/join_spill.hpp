@@ -95,11 +95,13 @@ private:
         return sum;
     }
 
-    /// Calls `use(batch, position_of_row)` for the rows of a partition, in order.
+    /// Calls `use(batch, position_of_row)` for the rows of a partition, in order, in batches that may
+    /// grow `growth` times.
     template <class Use>
-    void read(runs const& part, join_side const& side, Use use) const {
+    void read(runs const& part, join_side const& side, Use use, std::size_t growth = 1) const {
         spill_merger rows(*store_, part);
-        for (spilled_batch some; rows.next(some, side.columns->size(), store_->block_size());)
+        std::size_t const bytes = 1 + store_->block_size() / growth;
+        for (spilled_batch some; rows.next(some, side.columns->size(), bytes);)
             use(some, [&](std::size_t i) { return some.positions[i]; });
     }
 
@@ -132,23 +134,25 @@ private:
             packed.assign(terms_, some.rows, position_of_row);
             packed.add_to(table);
         });
+        std::size_t const most_matches = table.most_matches();
         table.seal();
-        spill_run joined = table.repeat() ? spill_run() : probe(left, table);
+        spill_run joined = table.repeat() ? spill_run() : probe(left, table, most_matches);
         std::scoped_lock const lock(mutex_);
         results_.push_back(std::move(joined));
         if (auto const& found = table.repeat(); found && (!repeat_ || found->position < repeat_->position))
             repeat_ = found;
     }
 
-    spill_run probe(runs const& left, join_table& table) const {
+    spill_run probe(runs const& left, join_table& table, std::size_t most_matches) const {
         spill_writer out(*store_);
         join_probe lookup;
         batch spare;
-        read(left, terms_.left, [&](spilled_batch& some, auto position_of_row) {
+        auto const write_matches = [&](spilled_batch& some, auto position_of_row) {
             lookup.apply(terms_, table, some.rows, spare, some.memory);
             for (std::size_t i = 0; i < some.rows.size(); ++i)
                 out.add(position_of_row(some.rows.records[i]), {some.rows[i], some.rows.width});
-        });
+        };
+        read(left, terms_.left, write_matches, most_matches);
         std::vector<cell> cells(terms_.width());
         arena memory;
         for (held_row const* const row : table.rows()) {

@@ -73,6 +73,22 @@ public:
         });
     }
 
+    /// Before it is sealed: the most output rows that one left row can become.
+    std::size_t most_matches() const {
+        std::size_t most = 1;
+        if (terms_.repeats != on_repeat::multiply || terms_.only_filters()) return most;
+        std::vector<std::int64_t> times;
+        for (char* const entry : keys_.entries()) {
+            times.clear();
+            for (held_row const* row = rows_of(entry).list.first; row != nullptr; row = row->next)
+                times.push_back(row->time);
+            std::ranges::sort(times);
+            for (std::size_t i = most; i < times.size(); ++i)
+                if (times[i] == times[i - most]) ++most;
+        }
+        return most;
+    }
+
     /// Ends the adding.
     void seal() {
         if (!terms_.has_timeline()) return;

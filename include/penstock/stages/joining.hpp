@@ -40,17 +40,14 @@ public:
         if (auto const& repeat = table_->repeat())
             return piece.fail_at(piece.rows.records[repeat->position & UINT32_MAX],
                                  std::make_exception_ptr(error(cause::data, repeat->message)));
-        if (reserved_.resize(table_->bytes())) return;
-        spilled_ = std::make_unique<spilled_join>(terms_, run_, *table_);
-        table_.reset();
-        reserved_.resize(0);
-        has_spilled_ = true;
+        if (!reserved_.resize(table_->bytes())) spill();
     }
 
     bool has_spilled() const { return has_spilled_; }
 
     /// `left` ends with the join's stage, and is run only if the right side has spilled.
     void end_right(stream& left) {
+        if (!has_spilled() && morsels_may_outgrow_limit()) spill();
         if (!has_spilled()) {
             table_->seal();
             if (auto const& repeat = table_->repeat()) throw error(cause::data, repeat->message);
@@ -59,7 +56,9 @@ public:
         spilled_->end_right();
         left.add_step(step_mode::parallel, [this](morsel& piece) { spilled_->add_left(piece); });
         scheduler(left, run_, false).next();
-        output_ = spilled_->finish(left.last_stage);
+        // What the left side's stages hold is given back first.
+        std::size_t const stage = std::exchange(left, {}).last_stage;
+        output_ = spilled_->finish(stage);
     }
 
     /// Once it has spilled.
@@ -102,6 +101,19 @@ private:
             return {name, number, {}, fmt::format("row {} of {}", number, name)};
         }
     };
+
+    void spill() {
+        spilled_ = std::make_unique<spilled_join>(terms_, run_, *table_);
+        table_.reset();
+        reserved_.resize(0);
+        has_spilled_ = true;
+    }
+
+    /// In memory, all output of a morsel is made at once.
+    bool morsels_may_outgrow_limit() const {
+        std::size_t const rows_in_flight = (2 * run_.threads + 2) * run_.rows_per_morsel(terms_.left_width());
+        return table_->most_matches() - 1 > run_.memory.limit() / 4 / (rows_in_flight * terms_.width() * sizeof(cell));
+    }
 
     join_terms const& terms_;
     run_context& run_;

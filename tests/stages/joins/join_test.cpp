@@ -13,7 +13,9 @@ using rate = row<field<"day", ps::date>, field<"rate", vector<int>>>;
 
 ps::run_options const spilling{.memory_limit = 1, .morsel_size = 8, .threads = 3};
 
-ps::pipeline<sale> sales() { return from_csv<sale>("id,day\n1,2024-01-10\n2,2024-01-20\n3,2024-01-30\n1,2024-01-01\n"); }
+ps::pipeline<sale> sales() {
+    return from_csv<sale>("id,day\n1,2024-01-10\n2,2024-01-20\n3,2024-01-30\n1,2024-01-01\n");
+}
 ps::pipeline<account> accounts(string const& rows = "3,c\n1,a\n5000000000,big\n") {
     return from_csv<account>("id,name\n" + rows);
 }
@@ -43,7 +45,8 @@ TEST_CASE("a key that is repeated on the right is an error") {
     auto const joined = sales() | ps::join(repeated, ps::on<"id">);
     for (ps::run_options options : schedules(ps::discard))
         CHECK(error_of([&] { return joined.run(options); }) == "in.csv:4: " + message);
-    CHECK(error_of([&] { return joined.run(spilling); }) == message);
+    vector<account> const held = {{1, "a"}, {7, "b"}, {7, "c"}, {1, "d"}};
+    CHECK(error_of([&] { return (sales() | ps::join(held, ps::on<"id">)).run(spilling); }) == message);
     CHECK(written(sales() | ps::semi_join(repeated, ps::on<"id">)) == "id,day\n1,2024-01-10\n1,2024-01-01\n");
 }
 
@@ -64,6 +67,17 @@ TEST_CASE("a bad row after a join is located") {
     auto const checked = sales() | ps::join(accounts(), ps::on<"id">) | ps::validate(col<"id"> != 3);
     CHECK(error_of([&] { return checked.run(); }).starts_with("in.csv:4: "));
     CHECK(error_of([&] { return checked.run(spilling); }).starts_with("row 2 of join(id): "));
+}
+
+TEST_CASE("a join goes through disk if its morsels could outgrow the limit") {
+    auto const first_error = [](std::size_t repeats) {
+        auto const joined = sales() | ps::join(vector<account>(repeats, {3, "c"}), ps::on<"id">, ps::one_to_many);
+        ps::run_options const options{.memory_limit = 64 << 20, .threads = 2};
+        CHECK(joined.run(options).stages.back().out == repeats);
+        return error_of([&] { return (joined | ps::validate(col<"id"> != 3)).run(options); });
+    };
+    CHECK(first_error(3).starts_with("in.csv:4: "));
+    CHECK(first_error(300).starts_with("row 1 of join(id): "));
 }
 
 TEST_CASE("checks before a join hold when it spills") {
