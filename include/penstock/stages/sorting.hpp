@@ -73,7 +73,9 @@ public:
 
 private:
     void hold(std::string_view packed) {
-        entries_.push_back({sort_entry::word_of({packed.data()}, 0), {rows_.copy(packed).data()}});
+        char* const kept = rows_.allocate(packed.size());
+        std::ranges::copy(packed, kept);
+        entries_.push_back({sort_entry::word_of({kept}, 0), {kept}});
         bytes_ += packed.size() + 2 * sizeof(sort_entry);
     }
 
