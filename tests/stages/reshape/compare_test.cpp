@@ -1,0 +1,50 @@
+#include "random_table.hpp"
+
+#include <penstock/stages/compare_with.hpp>
+
+namespace test::comparing {
+
+using namespace random_tables;
+
+TEST_CASE("differences agree with SQLite") {
+    folder const files;
+    auto const sqlite = ps::sqlite(files / "rows.db");
+    for (auto const& [first, second] : {std::pair{0U, 10U}, {0, 3}, {3, 0}, {4, 4}, {5, 15}, {9, 26}, {32, 7}}) {
+        CAPTURE(first, second);
+        auto const old = random_table(first);
+        auto const now = random_table(second);
+        store(old, sqlite, "o");
+        store(now, sqlite, "n");
+        check_against(now | ps::compare_with(old, ps::by<"id">), sqlite, R"(select * from (
+            select id, 'added' change, null "column", null old, json_object('k', k, 'v', v) new
+                from n where id not in (select id from o)
+            union all select id, 'removed', null, json_object('k', k, 'v', v), null
+                from o where id not in (select id from n)
+            union all select id, 'changed', 'k', o.k, n.k from o join n using (id) where o.k is not n.k
+            union all select id, 'changed', 'v', '' || o.v, '' || n.v from o join n using (id) where o.v is not n.v
+            ) order by change = 'removed', id, "column")");
+    }
+}
+
+TEST_CASE("columns match by name, null keys match, and a repeated key is an error") {
+    using older = row<field<"v", int64_t>, field<"seen", ps::date>, field<"k", optional<string>>, field<"id", int64_t>>;
+    auto const differences = [](string const& old, string const& now) {
+        return from_csv<entry>("id,k,v\n" + now) |
+               ps::compare_with(from_csv<older>("id,k,v,seen\n" + old), ps::by<"id", "k">, ps::ignoring<"seen">);
+    };
+    string const old = "1,,5,2024-01-01\n1,a,6,2024-01-01\n";
+    for (auto const& options : schedules()) {
+        CHECK(to_csv(differences(old, "1,a,6\n1,,\n"), options) == "id,k,change,column,old,new\n1,,changed,v,5,\n");
+        CHECK(error_of([&] { return differences(old + old, "").run(options); }) ==
+              R"(in.csv:4: compare_with: the key {"id":1,"k":null} is repeated in the old table)");
+        for (string const id : {"1", "2"})
+            CHECK(error_of([&] {
+                      return differences(old, fmt::format("{0},a,1\n3,a,1\n{0},a,1\n", id)).run(options);
+                  }) == R"(in.csv:4: compare_with: the key {"id":)" + id + R"(,"k":"a"} is repeated in the new table)");
+    }
+    ps::summary const done = differences(old + "x,,,\n", "1,a,7\n").run({.bad_rows = ps::discard});
+    CHECK(vector{done.read, done.bad, done.stages.back().in, done.stages.back().out} ==
+          vector<std::uint64_t>{4, 1, 1, 2});
+}
+
+} // namespace test::comparing
