@@ -162,7 +162,9 @@ inline void add_comparison(comparison_terms const& terms, stream& flow, run_cont
     };
     stream& old_flow = *flow.before.emplace_back(std::make_shared<stream>());
     terms.old_plan.build(old_flow, run);
+    old_flow.add_stage(run, "old side of " + terms.name);
     match(old_flow, true);
+    old_flow.add_step(step_mode::parallel, [](morsel& piece) { piece.count_rows(); });
     row_log::record(old_flow, state->old_rows);
 
     flow.add_stage(run, terms.name);
@@ -180,7 +182,8 @@ inline void add_comparison(comparison_terms const& terms, stream& flow, run_cont
 inline plan comparison_plan(comparison_terms const& terms) {
     plan_node node{{{terms.name, "merging"}},
                    [terms](stream& flow, run_context& run) { add_comparison(terms, flow, run); }};
-    for (plan_line const& line : terms.old_plan.lines()) node.lines.push_back({"  " + line.text, line.mode});
+    add_indented(node.lines, terms.old_plan);
+    node.inputs = {terms.old_plan};
     return node;
 }
 

@@ -38,9 +38,7 @@ public:
     explicit running_aggregate(std::shared_ptr<accumulator const> aggregate) : aggregate_(std::move(aggregate)) {}
     running_aggregate(running_aggregate const&) = delete;
     running_aggregate& operator=(running_aggregate const&) = delete;
-    ~running_aggregate() override {
-        for (char* const state : states_) aggregate_->destroy(state);
-    }
+    ~running_aggregate() override { aggregate_->destroy({states_.data(), states_.size()}); }
 
     cell next(cell const* row, std::size_t key, arena& memory) override {
         if (key == states_.size()) {
@@ -49,7 +47,9 @@ public:
             aggregate_->start(state);
             states_.push_back(state);
         }
-        aggregate_->add({row, 0, 1, &states_[key], position_++});
+        std::uint32_t const first = 0;
+        ++position_;
+        aggregate_->add({row, 0, 1, &states_[key], &position_, &first});
         return aggregate_->result(states_[key], memory);
     }
 

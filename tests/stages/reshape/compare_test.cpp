@@ -1,6 +1,9 @@
 #include "random_table.hpp"
 
 #include <penstock/stages/compare_with.hpp>
+#include <penstock/stages/skip.hpp>
+#include <penstock/stages/tee.hpp>
+#include <penstock/stages/window.hpp>
 
 namespace test::comparing {
 
@@ -45,6 +48,25 @@ TEST_CASE("columns match by name, null keys match, and a repeated key is an erro
     ps::summary const done = differences(old + "x,,,\n", "1,a,7\n").run({.bad_rows = ps::discard});
     CHECK(vector{done.read, done.bad, done.stages.back().in, done.stages.back().out} ==
           vector<std::uint64_t>{4, 1, 1, 2});
+}
+
+TEST_CASE("a table can be compared with a changed copy of itself, and in a branch") {
+    auto const rows = from_csv<entry>("id,k,v\n1,a,\n2,b,3\n3,c,4\n");
+    auto const changed = rows | ps::skip(1) | ps::update<"v">(col<"v"> % 4);
+    string const expected = "id,change,column,old,new\n3,changed,v,4,0\n"
+                            R"(1,removed,,"{""k"":""a"",""v"":null}",)"
+                            "\n";
+    for (auto const& options : schedules()) {
+        CHECK(to_csv(changed | ps::compare_with(rows, ps::by<"id">), options) == expected);
+        string differences;
+        string numbered;
+        (changed | ps::tee(ps::compare_with(rows, ps::by<"id">) | ps::write(ps::csv(ps::to_memory(differences))),
+                           ps::window(ps::by<>, ps::count, ps::as<"next">(ps::lead<"k">)) |
+                               ps::write(ps::csv(ps::to_memory(numbered)))))
+            .run(options);
+        CHECK(differences == expected);
+        CHECK(numbered == "id,k,v,count,next\n2,b,3,1,c\n3,c,0,2,\n");
+    }
 }
 
 } // namespace test::comparing
