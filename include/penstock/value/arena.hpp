@@ -21,7 +21,7 @@ public:
     static constexpr std::size_t huge_page = std::size_t{2} << 20;
 
     memory_block() = default;
-    explicit memory_block(std::size_t size) : size_(size) {
+    explicit memory_block(std::size_t size) : data_(nullptr, release{size}) {
         std::size_t const alignment = size >= huge_page ? huge_page : 64;
         data_.reset(static_cast<char*>(std::aligned_alloc(alignment, (size + alignment - 1) & ~(alignment - 1))));
         if (!data_) throw std::bad_alloc();
@@ -31,14 +31,19 @@ public:
     }
 
     char* data() const { return data_.get(); }
-    std::size_t size() const { return size_; }
+    std::size_t size() const { return data_.get_deleter().size; }
 
 private:
     struct release {
-        void operator()(char* data) const { std::free(data); }
+        std::size_t size;
+
+        void operator()(char* data) const {
+            // Otherwise each thread's heap keeps the pages, and the process outgrows its memory limit.
+            if (size >= huge_page) ::madvise(data, size, MADV_DONTNEED);
+            std::free(data);
+        }
     };
-    std::unique_ptr<char, release> data_;
-    std::size_t size_ = 0;
+    std::unique_ptr<char, release> data_{nullptr, release{0}};
 };
 
 alignas(64) inline constexpr char no_text[padding] = {};
