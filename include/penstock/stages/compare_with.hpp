@@ -28,6 +28,11 @@ struct cannot_compare_run_time_columns {
     static_assert(never<Table>, "compare_with needs declared columns: declare them, or use ps::unpivot_as first");
 };
 
+template <class Table>
+struct old_table_needs_rows {
+    static_assert(never<Table>, "the old table is a pipeline or a range: read a file with ps::extract");
+};
+
 namespace detail {
 
 template <label... Names>
@@ -95,13 +100,21 @@ inline constexpr detail::ignored_columns<Names...> ignoring{};
 
 /// How the rows differ from those of `old`, a pipeline or range that is read in the same run. Each difference is a
 /// row: the key, "change" (added, removed or changed), "column", "old" and "new". A repeated key is an error.
-template <detail::any_range Range, label... Keys, label... Ignored>
+template <class Range, label... Keys, label... Ignored>
     requires(sizeof...(Keys) > 0)
-auto compare_with(Range&& old, detail::by_columns<Keys...>, detail::ignored_columns<Ignored...> = {}) {
-    using part = detail::compare_stage<detail::element_of<Range>, detail::by_columns<Keys...>,
-                                       detail::ignored_columns<Ignored...>>;
-    if constexpr (detail::is_pipeline<std::remove_cvref_t<Range>>) return chain(part{{}, detail::access::plan_of(old)});
-    else return chain(part{{}, detail::access::plan_of(detail::read_range(std::forward<Range>(old)))});
+auto compare_with(Range&& old, detail::by_columns<Keys...> keys, detail::ignored_columns<Ignored...> ignored = {}) {
+    using table = std::remove_cvref_t<Range>;
+    if constexpr (std::is_same_v<table, detail::broken>) {
+        return detail::broken{};
+    } else if constexpr (detail::is_pipeline<table>) {
+        return chain(detail::compare_stage<typename table::element, decltype(keys), decltype(ignored)>{
+            {}, detail::access::plan_of(old)});
+    } else if constexpr (detail::any_range<Range>) {
+        return compare_with(detail::read_range(std::forward<Range>(old)), keys, ignored);
+    } else {
+        old_table_needs_rows<table>{};
+        return detail::broken{};
+    }
 }
 
 } // namespace penstock

@@ -10,6 +10,7 @@
 #include <memory>
 #include <optional>
 #include <ranges>
+#include <span>
 #include <string>
 #include <utility>
 #include <vector>
@@ -115,7 +116,9 @@ struct map_values_stage {
             return give(widen<type>(unmapped.node.evaluate(element, next.memory())));
         } else {
             using old_type = plain<column_type<typename Next::input, Name>>;
-            std::string const text = text_of(codec<old_type>::store(plain_value(old), next.memory()));
+            std::string text = "...";
+            if constexpr (codec<old_type>::is_cell)
+                text = text_of(codec<old_type>::store(plain_value(old), next.memory()));
             return next.reject(
                 element, {Name.view(), "mapped", text,
                           fmt::format("{} has no mapping; add one, or give map_values ps::otherwise", excerpt(text))});

@@ -17,9 +17,9 @@ struct distance_is_zero {
     static_assert(never<did_you_mean<Name>>, "lag and lead need a distance of at least one row");
 };
 
-template <class Function>
-struct cannot_rank_by_run_time_columns {
-    static_assert(never<Function>, "a rank needs declared columns, not the run-time group \"*\"");
+template <class Element>
+struct window_needs_declared_columns {
+    static_assert(never<Element>, "lag, lead and rank need declared columns, not the run-time group \"*\"");
 };
 
 namespace detail {
@@ -61,6 +61,7 @@ template <class In, label Column, bool Ahead, std::size_t Distance, label Name>
 struct windowed<In, aggregate_of<Column, shifting<Ahead, Distance>, Name>> {
     using value = column_type<In, Column>;
     using result = unless_fault<nullable<value>, value, require<(Distance > 0), distance_is_zero<Column>>,
+                                require<Column.view() != "*", window_needs_declared_columns<In>>,
                                 std::conditional_t<Ahead, as_table<In>, void>>;
 
     static window_column column(auto const&) {
@@ -74,7 +75,7 @@ struct windowed<In, aggregate_of<Column, shifting<Ahead, Distance>, Name>> {
 template <class In, label Column, bool Dense, label... Names, label Name>
 struct windowed<In, aggregate_of<Column, ranking_rows<Dense, Names...>, Name>> {
     using result = unless_fault<std::int64_t, key_columns<In, Names...>,
-                                require<((Names.view() != "*") && ...), cannot_rank_by_run_time_columns<In>>>;
+                                require<((Names.view() != "*") && ...), window_needs_declared_columns<In>>>;
 
     static window_column column(auto const&) {
         return {describe_call(Dense ? "dense_rank" : "rank", list_of_names<Names...>()),

@@ -1,7 +1,6 @@
 #pragma once
 
-#include <penstock/engine/source_steps.hpp>
-#include <penstock/stages/row_log.hpp>
+#include <penstock/engine/held_rows.hpp>
 #include <penstock/stages/window_functions.hpp>
 #include <penstock/value/key_table.hpp>
 
@@ -76,9 +75,12 @@ public:
         }
     }
 
-    void settle(std::size_t row, cell* cells) const {
-        for (std::size_t i = 0; i < functions_.size(); ++i)
-            if (terms_.columns[i].looks_ahead) cells[terms_.columns[i].output] = functions_[i]->settled(row);
+    /// Fills in what looks ahead, as the rows pass for the second time.
+    void settle(morsel& piece) {
+        for (std::size_t row = 0; row < piece.rows.size(); ++row, ++settled_)
+            for (std::size_t i = 0; i < functions_.size(); ++i)
+                if (terms_.columns[i].looks_ahead)
+                    piece.rows[row][terms_.columns[i].output] = functions_[i]->settled(settled_);
     }
 
 private:
@@ -90,6 +92,7 @@ private:
     window_terms const& terms_;
     key_table keys_{sizeof(std::uint32_t)};
     std::vector<std::unique_ptr<window_function>> functions_;
+    std::size_t settled_ = 0;
 };
 
 inline plan window_plan(window_terms const& terms) {
@@ -103,16 +106,11 @@ inline plan window_plan(window_terms const& terms) {
             flow.add_step(step_mode::ordered, [state, i](morsel& piece) { state->apply(i, piece); });
         if (!terms.looks_ahead()) return flow.add_step(step_mode::parallel, [](morsel& piece) { piece.count_rows(); });
 
-        auto const rows = std::make_shared<row_log>(terms.width);
-        row_log::record(flow, rows);
+        auto const rows = std::make_shared<held_rows>(run);
+        rows->fill_from(flow);
         flow.start_next();
-        read_from(flow, [state, rows, &terms, &run] {
-            return read_indexed(rows->size(), terms.width, run.rows_per_morsel(terms.width),
-                                [state, rows](morsel& piece, std::size_t row, cell* cells) {
-                                    rows->load(row, cells, piece.memory);
-                                    state->settle(row, cells);
-                                });
-        });
+        rows->feed(flow);
+        flow.add_step(step_mode::ordered, [state](morsel& piece) { state->settle(piece); });
     });
 }
 

@@ -66,7 +66,12 @@ TEST_CASE("a window's first error is located") {
     }
 }
 
-TEST_CASE("rows that wait for a lead keep their run-time columns") {
+TEST_CASE("rows that wait for a lead keep their lines and their run-time columns") {
+    CHECK(error_of([] {
+              return (from_csv<entry>("id,k,v\n1,a,1\n\n2,a,2\n3,a,0\n") |
+                      ps::window(ps::by<"k">, ps::as<"next">(ps::lead<"v">)) | ps::validate(col<"next"> > 0))
+                  .run();
+          }).starts_with("in.csv:4: "));
     for (auto const& options : schedules())
         CHECK(to_csv(from_csv<ps::untyped>("a,b\nx,y\nz,\n") | ps::number_rows<"n"> |
                          ps::window(ps::by<>, ps::as<"next">(ps::lead<"n">)),
