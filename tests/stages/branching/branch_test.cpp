@@ -105,7 +105,7 @@ TEST_CASE("route gives a row to the first branch that takes it") {
             (from_csv<item>(sample) | ps::route(ps::branch_if(col<"k"> == "a", totals() | into(a)),
                                                 ps::branch_if(is_large, into(large)), ps::branch_else(into(rest))))
                 .run(options);
-        CHECK(a + large + rest == "k,n\na,4\nk,n\nc,4\nb,5\nk,n\nb,2\n");
+        CHECK(fmt::format("{}{}{}", a, large, rest) == "k,n\na,4\nk,n\nc,4\nb,5\nk,n\nb,2\n");
         CHECK(asked == vector<int64_t>{2, 4, 5});
         CHECK(counts(done).ends_with("  else 5>1|    write csv 1>1|"));
     }
@@ -174,7 +174,7 @@ TEST_CASE("a pipeline that is used twice is computed once, and its rows know the
     string const rows = sample.substr(4);
     for (auto const& options : schedules()) {
         calls = 0;
-        CHECK(to_csv(all, options) == sample + "a,4\nb,7\nc,4\n" + rows);
+        CHECK(to_csv(all, options) == fmt::format("{}a,4\nb,7\nc,4\n{}", sample, rows));
         CHECK(calls == 5);
         CHECK(all.run(options).read == 5);
         CHECK(error_of([&] { return (all | ps::validate(col<"n"> != 3)).run(options); }).starts_with("in.csv:4: "));

@@ -38,7 +38,7 @@ TEST_CASE("route and concat agree with SQLite") {
         for (ps::run_options options : schedules()) {
             options.memory_limit = options.threads == 2 ? 1 : 0;
             CHECK(job.run(options).read == 60 * seed);
-            CHECK(large + first + rest == expected);
+            CHECK(fmt::format("{}{}{}", large, first, rest) == expected);
         }
     }
 }
