@@ -26,8 +26,8 @@ void large_join(std::string const& data, std::string const& out) {
                        ps::rename<"unit price", "unit price 2"> | ps::rename<"ext price", "ext price 2"> |
                        ps::rename<"date", "date 2"> | ps::rename<"note", "note 2">;
     char const* const megabytes = std::getenv("PENSTOCK_MEMORY_MB");
-    (sales() | ps::join(again, ps::on<"order id">) | ps::write(ps::csv(out)))
-        .run({.memory_limit = megabytes != nullptr ? std::stoul(megabytes) << 20 : 0});
+    std::size_t const limit = megabytes != nullptr ? std::stoul(megabytes) << 20 : 0;
+    (sales() | ps::join(again, ps::on<"order id">) | ps::write(ps::csv(out))).run({.memory_limit = limit});
 }
 
 bool const added = add("join", join) && add("large_join", large_join);

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <utility>
+#include <vector>
 
 // Batches of rows on their way into a join's table, and past it.
 namespace penstock::detail {
@@ -45,12 +46,17 @@ public:
     /// Turns left rows into output rows, which borrow text from `table` and lists from `memory`.
     void apply(join_terms const& terms, join_table& table, batch& rows, batch& spare, arena& memory) {
         if (rows.empty()) return rows.reset(terms.width());
-        keys_.assign(rows.cells.data(), rows.width, rows.size(), terms.left.keys);
         found_.resize(rows.size());
         held_row const** const found = found_.data();
-        table.match(
-            keys_.keys(), [&](std::size_t i) { return terms.left.time_of(rows[i]); },
-            [found](std::size_t i, held_row const* first) { found[i] = first; });
+        if (auto const& numbers = table.numbers()) {
+            for (std::size_t i = 0, at = terms.left.keys[0]; i < rows.size(); ++i)
+                found[i] = numbers->find(rows[i][at]);
+        } else {
+            keys_.assign(rows.cells.data(), rows.width, rows.size(), terms.left.keys);
+            table.match(
+                keys_.keys(), [&](std::size_t i) { return terms.left.time_of(rows[i]); },
+                [found](std::size_t i, held_row const* first) { found[i] = first; });
+        }
         if (terms.only_filters())
             rows.keep_if([&](std::size_t i) { return (found[i] == nullptr) == terms.keeps_unmatched(); });
         else spare = std::exchange(rows, combined(terms, rows, std::move(spare), memory));
@@ -75,7 +81,7 @@ private:
             if (right == nullptr && keeps_unmatched) std::fill_n(start_row() + left_width, width - left_width, cell{});
             for (; right != nullptr; right = right->next) {
                 cell* const cells = start_row();
-                char const* packed = right->packed().data();
+                char const* packed = right->packed();
                 for (std::size_t i = left_width; i < width; ++i) packed = unpack(packed, cells[i], memory);
             }
             left += left_width;
@@ -84,7 +90,7 @@ private:
     }
 
     key_batch keys_;
-    buffer<held_row const*> found_;
+    std::vector<held_row const*> found_;
 };
 
 } // namespace penstock::detail

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <bit>
 #include <cstdint>
 #include <new>
 #include <numeric>
@@ -22,10 +23,9 @@ struct held_row {
     held_row* next; ///< The next that matches the same left rows.
     std::int64_t time;
     std::uint64_t position;
-    std::uint32_t size;
     std::atomic<bool> is_matched;
 
-    std::string_view packed() const { return {reinterpret_cast<char const*>(this + 1), size}; }
+    char const* packed() const { return reinterpret_cast<char const*>(this + 1); }
 };
 
 /// What a join needs of a row besides its key.
@@ -56,6 +56,36 @@ public:
 
 private:
     std::vector<std::size_t> links_;
+};
+
+/// The rows of a few integer keys, which are found without packing them.
+class number_index {
+public:
+    /// With more, it would not stay in the cache, and the batched lookups of `key_table` are as fast.
+    static constexpr std::size_t most_keys = 1 << 14;
+
+    explicit number_index(std::size_t keys) : mask_(std::bit_ceil(4 * keys) - 1), slots_(mask_ + 1) {}
+
+    void add(std::int64_t key, held_row const* first) { slots_[place_of(key)] = {key, first}; }
+    held_row const* find(cell const& key) const {
+        return key.is_null() ? nullptr : slots_[place_of(key.integer)].first;
+    }
+
+private:
+    struct slot {
+        std::int64_t key = 0;
+        held_row const* first = nullptr;
+    };
+
+    std::size_t place_of(std::int64_t key) const {
+        std::size_t at = fold_product(static_cast<std::uint64_t>(key) ^ secret_, 0x9E3779B97F4A7C15) & mask_;
+        while (slots_[at].key != key && slots_[at].first != nullptr) at = (at + 1) & mask_;
+        return at;
+    }
+
+    std::uint64_t secret_ = hash_secret()[0];
+    std::size_t mask_;
+    std::vector<slot> slots_;
 };
 
 class join_table {
@@ -91,7 +121,7 @@ public:
 
     /// Ends the adding.
     void seal() {
-        if (!terms_.has_timeline()) return;
+        if (!terms_.has_timeline()) return index_numbers();
         std::vector<held_row*> rows;
         for (char* const entry : keys_.entries()) {
             rows.clear();
@@ -137,12 +167,14 @@ public:
         for (auto const& [row, entry] : rows) {
             memory.clear();
             if (entry != nullptr) load_key(entry, row->time, cells.data(), memory);
-            char const* packed = row->packed().data();
+            char const* packed = row->packed();
             for (std::size_t const at : terms_.held) packed = unpack(packed, cells[at], memory);
             visit(row->position, std::span<cell const>(cells));
         }
     }
 
+    /// Once it is sealed: a faster way to match, for some tables.
+    std::optional<number_index> const& numbers() const { return numbers_; }
     /// For a full join: every row, in the order in which they were added.
     std::span<held_row* const> rows() const { return {all_.data(), all_.size()}; }
     /// The first repeat that the join does not allow. Those of an as-of join are known once it is sealed.
@@ -188,15 +220,28 @@ private:
         bool const repeats = !item.has_null && list.first != nullptr && !terms_.has_timeline();
         if ((item.has_null && !is_full) || (repeats && terms_.only_filters())) return;
         if (repeats && terms_.repeats == on_repeat::refuse) return note_repeat(entry, item.time, item.position);
-        if (item.packed.size() > UINT32_MAX) fail(cause::data, "a row of a join is larger than the limit of 4 GiB");
         std::size_t const words = (sizeof(held_row) + item.packed.size() + 7) / 8;
-        auto* const row = new (memory_.allocate<std::uint64_t>(words))
-            held_row{nullptr, item.time, item.position, static_cast<std::uint32_t>(item.packed.size()), false};
+        auto* const row =
+            new (memory_.allocate<std::uint64_t>(words)) held_row{nullptr, item.time, item.position, false};
         std::ranges::copy(item.packed, reinterpret_cast<char*>(row + 1));
         list.add(row);
         if (is_full) all_.push_back(row);
         ++row_count_;
         bytes_ += item.packed.size() + bytes_for_row(terms_);
+    }
+
+    void index_numbers() {
+        std::vector<std::size_t> const& keys = terms_.right.keys;
+        if (terms_.kind == join_kind::full || keys_.size() > number_index::most_keys || keys.size() != 1 ||
+            (*terms_.right.columns)[keys[0]].type != kind::integer)
+            return;
+        number_index& index = numbers_.emplace(keys_.size());
+        for (char* const entry : keys_.entries()) {
+            cell key;
+            char const* const packed = keys_.key_of(entry).data();
+            unpack(packed, key, memory_);
+            if (!key.is_null()) index.add(key.integer, rows_of(entry).list.first);
+        }
     }
 
     /// Puts an entry's key and a time in their places in a right row.
@@ -274,10 +319,11 @@ private:
     key_table keys_{sizeof(key_rows)};
     arena memory_;
     row_list with_null_{};
-    buffer<held_row*> all_;
+    std::vector<held_row*> all_;
     buffer<moment> moments_;
     open_places onwards_;
     open_places backwards_; ///< Counted from the last moment.
+    std::optional<number_index> numbers_;
     std::optional<repeated_key> repeat_;
     std::size_t row_count_ = 0;
     std::size_t bytes_ = 0;

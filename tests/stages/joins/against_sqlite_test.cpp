@@ -123,6 +123,18 @@ TEST_CASE("joins agree with SQLite") {
     }
 }
 
+TEST_CASE("joins on one integer agree with SQLite") {
+    for (unsigned seed = 0; seed < 9; ++seed) {
+        tables const both(seed);
+        string const expected = both.answer("SELECT * FROM ours LEFT JOIN theirs ON a = x "
+                                            "ORDER BY l, r");
+        auto const right = both.right | ps::derive<"key">(col<"x">);
+        auto const joined = both.left | ps::left_join(right, ps::on<"a">, ps::right_on<"key">, ps::one_to_many);
+        for (ps::run_options const& options : all_ways())
+            REQUIRE(to_csv(joined, options) == "a,b,t,l,r,y,u,x\n" + expected);
+    }
+}
+
 TEST_CASE("as-of joins agree with SQLite") {
     std::pair<ps::look, string> const directions[] = {
         {ps::look::back, "u <= t"}, {ps::look::ahead, "u >= t"}, {ps::look::nearest, "1"}};
