@@ -3,6 +3,7 @@
 #include <penstock/expr/aggregate.hpp>
 #include <penstock/value/order.hpp>
 
+#include <algorithm>
 #include <cmath>
 #include <concepts>
 #include <cstdint>
@@ -14,7 +15,8 @@ namespace detail {
 
 template <class T>
 std::size_t bytes_held_by(std::optional<T> const& value) {
-    if constexpr (requires { value->capacity(); }) return value ? value->capacity() * sizeof(*value->data()) : 0;
+    if constexpr (requires { value->capacity() * sizeof(*value->data()); })
+        return value ? value->capacity() * sizeof(*value->data()) : 0;
     else return 0;
 }
 
@@ -23,8 +25,13 @@ struct extreme_state {
     std::optional<T> best;
 
     void add(borrowed<T> const& value) {
-        if (!best || (Greatest ? precedes(lend<T>(*best), value) : precedes(value, lend<T>(*best))))
+        if constexpr (std::integral<T>) {
+            // In a small group, whether a value is the best so far cannot be predicted.
+            T const old = best.value_or(value);
+            best.emplace(Greatest ? std::max(old, value) : std::min(old, value));
+        } else if (!best || (Greatest ? precedes(lend<T>(*best), value) : precedes(value, lend<T>(*best)))) {
             refill(best, value);
+        }
     }
     void merge(extreme_state const& other) {
         if (other.best) add(lend<T>(*other.best));

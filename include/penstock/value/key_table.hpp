@@ -142,8 +142,8 @@ public:
     /// Calls `visit(i, entry)` for each key in turn, with null for one that is not there.
     template <class Visit>
     [[gnu::always_inline]] void find_all(std::span<packed_key const> keys, Visit visit) const {
-        constexpr std::size_t step = 64;
         std::array<char*, step> likely{};
+        if (size() != 0) prefetch_buckets(keys);
         for (std::size_t first = 0; first < keys.size(); first += step) {
             auto const some = keys.subspan(first, std::min(step, keys.size() - first));
             if (size() != 0) guess(some, keys.subspan(first + some.size()), likely.data());
@@ -161,6 +161,8 @@ public:
     }
 
 private:
+    static constexpr std::size_t step = 64; ///< Keys that are looked up together.
+
     /// One cache line. Its places fill from the first, and a key whose bucket is full goes in the next.
     struct bucket {
         std::array<std::uint32_t, 8> hashes;
@@ -176,25 +178,34 @@ private:
 
     bucket* buckets() const { return reinterpret_cast<bucket*>(index_.data()); }
 
+    [[gnu::always_inline]] void prefetch_buckets(std::span<packed_key const> keys) const {
+        for (packed_key const& key : keys.first(std::min(step, keys.size())))
+            __builtin_prefetch(buckets() + (key.hash & mask_));
+    }
+
     /// Notes each key's likeliest entry and starts to fetch it, and the buckets of the keys that follow.
     void guess(std::span<packed_key const> keys, std::span<packed_key const> following, char** likely) const {
         bucket const* const all = buckets();
         char* const* const entries = entries_.data();
         std::size_t const mask = mask_;
         std::size_t const key_offset = key_offset_;
-        for (packed_key const& key : following.first(std::min(following.size(), keys.size())))
-            __builtin_prefetch(all + (key.hash & mask));
-        for (packed_key const& key : keys) {
-            bucket const& each = all[key.hash & mask];
-            std::uint32_t const found = each.matches(key.hash);
-            char* const entry = entries[each.numbers[static_cast<std::size_t>(std::countr_zero(found | 0x80))] &
-                                        (found != 0 ? ~0U : 0U)];
-            *likely++ = entry;
-            if (entry == nullptr) continue;
+        // Neither loop branches on what it loads, so that their misses overlap.
+        std::array<std::uint32_t, step> numbers;
+        for (std::size_t i = 0; i < keys.size(); ++i) {
+            bucket const& each = all[keys[i].hash & mask];
+            std::uint32_t const found = each.matches(keys[i].hash);
+            numbers[i] =
+                each.numbers[static_cast<std::size_t>(std::countr_zero(found | 0x80))] & (found != 0 ? ~0U : 0U);
+            __builtin_prefetch(entries + numbers[i]);
+        }
+        for (std::size_t i = 0; i < keys.size(); ++i) {
+            likely[i] = entries[numbers[i]];
+            char const* const entry = entries[std::max(numbers[i], 1U)];
             __builtin_prefetch(entry);
             __builtin_prefetch(entry + key_offset);
-            __builtin_prefetch(entry + key_offset + key.size - 1);
+            __builtin_prefetch(entry + key_offset + keys[i].size - 1);
         }
+        prefetch_buckets(following);
     }
 
     [[gnu::always_inline]] bool holds(char const* entry, packed_key const& key) const {
