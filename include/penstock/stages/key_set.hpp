@@ -8,7 +8,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
-#include <optional>
+#include <memory>
 #include <span>
 #include <utility>
 #include <vector>
@@ -17,13 +17,23 @@
 // partitioned for later, but go to disk in a form that can be searched.
 namespace penstock::detail {
 
+/// `count` values, zeroed, in `block`.
+template <class T>
+std::span<T> array_in(memory_block& block, std::size_t count) {
+    block = memory_block(count * sizeof(T));
+    auto* const first = reinterpret_cast<T*>(block.data());
+    std::uninitialized_value_construct_n(first, count);
+    return {first, count};
+}
+
 /// Keys on disk in the order of their hashes, which stand where rows have their position. In memory, one cache line
 /// for every 40 keys says where they are, and rules out nearly all other keys.
 class spilled_keys {
 public:
     /// `next()` gives each of `count` packed rows in turn. Nothing else may write to `store` meanwhile.
     template <class Next>
-    spilled_keys(spill_store& store, std::uint64_t count, Next next) : buckets_(count / 40 + 2) {
+    spilled_keys(spill_store& store, std::uint64_t count, Next next)
+        : buckets_(array_in<bucket>(memory_, count / 40 + 2)) {
         buffer<char> block;
         std::size_t placed = 0;
         while (run_.rows < count) {
@@ -43,7 +53,9 @@ public:
 
     spill_run const& run() const { return run_; }
     std::size_t bytes_held() const { return buckets_.size() * sizeof(bucket); }
-    void prefetch(packed_key const& key) const { __builtin_prefetch(&buckets_[bucket_of(key.hash)]); }
+    [[gnu::always_inline]] void prefetch(packed_key const& key) const {
+        __builtin_prefetch(&buckets_[bucket_of(key.hash)]);
+    }
 
     bool contains(packed_key const& key, spill_store const& store, spilled_batch& scratch) const {
         std::size_t const at = bucket_of(key.hash);
@@ -72,7 +84,8 @@ private:
         return {bit(0), bit(1), bit(2), bit(3)};
     }
 
-    std::vector<bucket> buckets_; ///< The last only marks the end.
+    memory_block memory_;
+    std::span<bucket> buckets_; ///< The last only marks the end.
     spill_run run_;
 };
 
@@ -94,7 +107,7 @@ public:
     void add_all(std::span<packed_key const> keys, Visit visit) {
         table_.add_all(keys, [&](std::size_t i, char* entry, bool was_added) {
             if (!was_added) return visit(i, false);
-            for (part const& each : parts_) each.keys.prefetch(keys[std::min(i + 4, keys.size() - 1)]);
+            for (part const& each : parts_) each.keys.prefetch(keys[std::min(i + 8, keys.size() - 1)]);
             // A key from the disk stays in the table, so that a frequent one is read only once.
             *entry = is_spilled(keys[i]) ? on_disk : not_on_disk;
             visit(i, *entry == not_on_disk);
@@ -132,10 +145,12 @@ private:
 
     void spill_table() {
         key_table const full = std::exchange(table_, key_table(1));
-        std::vector<hashed_entry> order;
-        order.reserve(full.size());
+        memory_block memory;
+        auto order = array_in<hashed_entry>(memory, full.size());
+        std::size_t count = 0;
         for (char const* const entry : full.entries())
-            if (*entry == not_on_disk) order.emplace_back(hashed_key(full.key_of(entry)).hash, entry);
+            if (*entry == not_on_disk) order[count++] = {hashed_key(full.key_of(entry)).hash, entry};
+        order = order.first(count);
         if (order.empty()) return;
         boost::sort::spreadsort::integer_sort(
             order.begin(), order.end(), [](hashed_entry const& each, unsigned shift) { return each.first >> shift; });
