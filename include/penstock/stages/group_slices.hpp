@@ -5,6 +5,7 @@
 #include <penstock/stages/grouping.hpp>
 
 #include <algorithm>
+#include <exception>
 #include <functional>
 #include <map>
 #include <memory>
@@ -35,10 +36,10 @@ public:
             row.clear();
             try {
                 fill(i, cells.data(), memory);
-            } catch (error const& problem) {
+            } catch (error const&) {
                 cells.clear();
                 std::scoped_lock const lock(mutex_);
-                problems_.emplace(position_of(i), problem);
+                problems_.emplace(position_of(i), std::current_exception());
             }
             store_->pack_row(row, position_of(i), cells, [&](buffer<char>& key) { write_key(i, key); });
             out.add(packed_row{row.data()});
@@ -62,24 +63,25 @@ public:
 private:
     class failing_reader final : public reader {
     public:
-        failing_reader(std::unique_ptr<reader> rows, error problem)
-            : rows_(std::move(rows)), problem_(std::move(problem)) {}
+        failing_reader(std::unique_ptr<reader> rows, std::exception_ptr problem) : rows_(std::move(rows)) {
+            problem_.swap(problem);
+        }
 
         bool claim(morsel& piece) override {
-            if (!rows_->claim(piece)) throw error(problem_);
+            if (!rows_->claim(piece)) std::rethrow_exception(problem_);
             return true;
         }
         void decode(morsel& piece) override { rows_->decode(piece); }
 
     private:
         std::unique_ptr<reader> rows_;
-        error problem_;
+        std::exception_ptr problem_;
     };
 
     std::shared_ptr<spill_store> store_;
     std::mutex mutex_;
     std::vector<spill_run> runs_;
-    std::map<std::uint64_t, error> problems_;
+    std::map<std::uint64_t, std::exception_ptr> problems_;
 };
 
 class group_slices {

@@ -196,7 +196,7 @@ private:
             std::uint32_t const found = each.matches(keys[i].hash);
             numbers[i] =
                 each.numbers[static_cast<std::size_t>(std::countr_zero(found | 0x80))] & (found != 0 ? ~0U : 0U);
-            __builtin_prefetch(entries + numbers[i]);
+            __builtin_prefetch(static_cast<void const*>(entries + numbers[i]));
         }
         for (std::size_t i = 0; i < keys.size(); ++i) {
             likely[i] = entries[numbers[i]];

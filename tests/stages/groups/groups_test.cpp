@@ -39,7 +39,7 @@ string same_under_all_limits(Rows const& rows) {
         string counts;
         string const problem = error_of([&] { return counts = to_text(task.run(options)); });
         if (problem != "no error") out = problem;
-        results.insert(out + counts + rejects);
+        results.insert(fmt::format("{}{}{}", out, counts, rejects));
     }
     CHECK(results.size() == 1);
     return out;
