@@ -3,6 +3,7 @@
 #include <penstock/expr/aggregate.hpp>
 #include <penstock/value/order.hpp>
 
+#include <algorithm>
 #include <cmath>
 #include <concepts>
 #include <cstdint>
@@ -12,18 +13,31 @@
 namespace penstock {
 namespace detail {
 
+template <class T>
+std::size_t bytes_held_by(std::optional<T> const& value) {
+    if constexpr (requires { value->capacity() * sizeof(*value->data()); })
+        return value ? value->capacity() * sizeof(*value->data()) : 0;
+    else return 0;
+}
+
 template <class T, bool Greatest>
 struct extreme_state {
     std::optional<T> best;
 
     void add(borrowed<T> const& value) {
-        if (!best || (Greatest ? precedes(lend<T>(*best), value) : precedes(value, lend<T>(*best))))
+        if constexpr (std::integral<T>) {
+            // In a small group, whether a value is the best so far cannot be predicted.
+            T const old = best.value_or(value);
+            best.emplace(Greatest ? std::max(old, value) : std::min(old, value));
+        } else if (!best || (Greatest ? precedes(lend<T>(*best), value) : precedes(value, lend<T>(*best)))) {
             refill(best, value);
+        }
     }
     void merge(extreme_state const& other) {
         if (other.best) add(lend<T>(*other.best));
     }
     std::optional<T> const& result() const { return best; }
+    std::size_t bytes_held() const { return bytes_held_by(best); }
 
     static bool precedes(borrowed<T> const& a, borrowed<T> const& b) {
         if constexpr (std::floating_point<T>)
@@ -46,6 +60,7 @@ struct end_state {
         if (other.found) add(lend<T>(*other.found), other.found_at);
     }
     std::optional<T> const& result() const { return found; }
+    std::size_t bytes_held() const { return bytes_held_by(found); }
 };
 
 template <class T>
@@ -65,6 +80,7 @@ struct only_state {
             throw group_error(fmt::format("there are {} values; choose an aggregate such as ps::sum", count));
         return found;
     }
+    std::size_t bytes_held() const { return bytes_held_by(found); }
 };
 
 template <bool Greatest>

@@ -1,0 +1,3 @@
+if(TARGET penstock::sqlite AND TARGET penstock::json)
+  penstock_tests(branching PARTS sqlite json)
+endif()
