@@ -39,20 +39,35 @@
 #include <penstock/stages/write.hpp>
 
 #include <penstock/stages/cast.hpp>
+#include <penstock/stages/compare_with.hpp>
+#include <penstock/stages/concat.hpp>
 #include <penstock/stages/derive.hpp>
+#include <penstock/stages/distinct.hpp>
 #include <penstock/stages/expand.hpp>
 #include <penstock/stages/expect.hpp>
 #include <penstock/stages/explode.hpp>
+#include <penstock/stages/fill.hpp>
 #include <penstock/stages/filter.hpp>
 #include <penstock/stages/format_stages.hpp>
+#include <penstock/stages/join.hpp>
+#include <penstock/stages/map_values.hpp>
 #include <penstock/stages/pivot.hpp>
 #include <penstock/stages/print.hpp>
 #include <penstock/stages/rename.hpp>
+#include <penstock/stages/route.hpp>
 #include <penstock/stages/select.hpp>
+#include <penstock/stages/skip.hpp>
+#include <penstock/stages/sort.hpp>
+#include <penstock/stages/split.hpp>
 #include <penstock/stages/take.hpp>
+#include <penstock/stages/tee.hpp>
 #include <penstock/stages/unique.hpp>
 #include <penstock/stages/unnest.hpp>
+#include <penstock/stages/unpivot.hpp>
+#include <penstock/stages/unpivot_as.hpp>
 #include <penstock/stages/validate.hpp>
+#include <penstock/stages/window.hpp>
+#include <penstock/stages/write_partitioned.hpp>
 
 #include <penstock/formats/csv/format.hpp>
 

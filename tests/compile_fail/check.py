@@ -31,14 +31,14 @@ def compile_source(source, *flags):
 
 
 def faults_of(source, precompiled):
-    # The mistake is compiled as a user's would be, since a precompiled header shortens the output.
-    output = compile_source(source, "-DMISTAKE").stderr
+    output = compile_source(source, "-include", precompiled, "-DMISTAKE").stderr
     twin = compile_source(source, "-include", precompiled)
     phrases = source.read_text().splitlines()[0].removeprefix("// expect:").split("|")
     faults = [f"lacks {each.strip()}" for each in phrases if each.strip() not in output]
     if (errors := len(re.findall(r": (?:fatal )?error: ", output))) != 1:
         faults.append(f"{errors} errors")
-    if (lines := len(output.splitlines())) > MOST_LINES:
+    # Without the precompiled header, the list of includes can be one line longer.
+    if (lines := len(output.splitlines()) + 1) > MOST_LINES:
         faults.append(f"{lines} lines")
     if not re.search(rf"{source.name}:\d+:\d+: ", output):
         faults.append("does not point at the user's line")
