@@ -81,7 +81,7 @@ private:
             if (right == nullptr && keeps_unmatched) std::fill_n(start_row() + left_width, width - left_width, cell{});
             for (; right != nullptr; right = right->next) {
                 cell* const cells = start_row();
-                char const* packed = right->packed();
+                char const* packed = right->packed;
                 for (std::size_t i = left_width; i < width; ++i) packed = unpack(packed, cells[i], memory);
             }
             left += left_width;

@@ -158,7 +158,7 @@ private:
         for (held_row const* const row : table.rows()) {
             if (row->is_matched) continue;
             memory.clear();
-            terms_.load_right_alone(row->packed(), cells.data(), memory);
+            terms_.load_right_alone(row->packed, cells.data(), memory);
             out.add(after_left | row->position, cells);
         }
         return out.finish();

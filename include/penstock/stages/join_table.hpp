@@ -18,14 +18,13 @@
 // The right side of a join, or a share of it, in memory.
 namespace penstock::detail {
 
-/// A row of the right side. Its packed cells follow it.
+/// A row of the right side.
 struct held_row {
     held_row* next; ///< The next that matches the same left rows.
     std::int64_t time;
     std::uint64_t position;
+    char const* packed;
     std::atomic<bool> is_matched;
-
-    char const* packed() const { return reinterpret_cast<char const*>(this + 1); }
 };
 
 /// What a join needs of a row besides its key.
@@ -167,7 +166,7 @@ public:
         for (auto const& [row, entry] : rows) {
             memory.clear();
             if (entry != nullptr) load_key(entry, row->time, cells.data(), memory);
-            char const* packed = row->packed();
+            char const* packed = row->packed;
             for (std::size_t const at : terms_.held) packed = unpack(packed, cells[at], memory);
             visit(row->position, std::span<cell const>(cells));
         }
@@ -220,10 +219,10 @@ private:
         bool const repeats = !item.has_null && list.first != nullptr && !terms_.has_timeline();
         if ((item.has_null && !is_full) || (repeats && terms_.only_filters())) return;
         if (repeats && terms_.repeats == on_repeat::refuse) return note_repeat(entry, item.time, item.position);
-        std::size_t const words = (sizeof(held_row) + item.packed.size() + 7) / 8;
+        char* const packed = memory_.allocate(item.packed.size());
+        std::ranges::copy(item.packed, packed);
         auto* const row =
-            new (memory_.allocate<std::uint64_t>(words)) held_row{nullptr, item.time, item.position, false};
-        std::ranges::copy(item.packed, reinterpret_cast<char*>(row + 1));
+            new (headers_.allocate<held_row>(1)) held_row{nullptr, item.time, item.position, packed, false};
         list.add(row);
         if (is_full) all_.push_back(row);
         ++row_count_;
@@ -318,6 +317,7 @@ private:
     join_terms const& terms_;
     key_table keys_{sizeof(key_rows)};
     arena memory_;
+    arena headers_; ///< They change while other threads read text and its padding, so they lie apart from it.
     row_list with_null_{};
     std::vector<held_row*> all_;
     buffer<moment> moments_;

@@ -79,7 +79,7 @@ public:
             piece.origin = &numbers;
         } else if (piece.last && !piece.failed()) {
             for (held_row const* const row : table_->rows())
-                if (!row->is_matched) terms_.load_right_alone(row->packed(), piece.rows.add(no_record), piece.memory);
+                if (!row->is_matched) terms_.load_right_alone(row->packed, piece.rows.add(no_record), piece.memory);
         }
         piece.count_rows();
     }
