@@ -5,7 +5,7 @@
 
 using product = ps::row<field<"name", std::string>, field<"code", std::string>, field<"day", ps::date>>;
 
-int main() {
+void use() {
     auto const products = ps::extract<product>(ps::csv("products.csv"));
 #ifdef MISTAKE
     (sales() | ps::join(products, ps::on<"name">) | ps::print()).run();
