@@ -1,7 +1,5 @@
 #include "workloads.hpp"
 
-#include <cstdlib>
-
 namespace bench {
 namespace {
 
@@ -20,9 +18,7 @@ void group_by(std::string const& data, std::string const& out) {
 }
 
 void large_group(std::string const& data, std::string const& out) {
-    char const* const megabytes = std::getenv("PENSTOCK_MEMORY_MB");
-    group<"order id", std::int64_t>(data + "/big.csv", out,
-                                    {.memory_limit = megabytes != nullptr ? std::stoul(megabytes) << 20 : 0});
+    group<"order id", std::int64_t>(data + "/big.csv", out, limited());
 }
 
 bool const added = add("group_by", group_by) && add("large_group", large_group);

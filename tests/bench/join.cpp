@@ -2,8 +2,6 @@
 
 #include <penstock/stages/join.hpp>
 
-#include <cstdlib>
-
 namespace bench {
 namespace {
 
@@ -25,9 +23,7 @@ void large_join(std::string const& data, std::string const& out) {
                        ps::rename<"category", "category 2"> | ps::rename<"quantity", "quantity 2"> |
                        ps::rename<"unit price", "unit price 2"> | ps::rename<"ext price", "ext price 2"> |
                        ps::rename<"date", "date 2"> | ps::rename<"note", "note 2">;
-    char const* const megabytes = std::getenv("PENSTOCK_MEMORY_MB");
-    std::size_t const limit = megabytes != nullptr ? std::stoul(megabytes) << 20 : 0;
-    (sales() | ps::join(again, ps::on<"order id">) | ps::write(ps::csv(out))).run({.memory_limit = limit});
+    (sales() | ps::join(again, ps::on<"order id">) | ps::write(ps::csv(out))).run(limited());
 }
 
 bool const added = add("join", join) && add("large_join", large_join);

@@ -2,8 +2,6 @@
 
 #include <penstock/stages/sort.hpp>
 
-#include <cstdlib>
-
 namespace bench {
 namespace {
 
@@ -15,8 +13,7 @@ auto sorted_sales(std::string const& in, std::string const& out) {
 void sort(std::string const& data, std::string const& out) { sorted_sales(data + "/sales.csv", out).run(); }
 
 void large_sort(std::string const& data, std::string const& out) {
-    char const* const megabytes = std::getenv("PENSTOCK_MEMORY_MB");
-    sorted_sales(data + "/big.csv", out).run({.memory_limit = megabytes != nullptr ? std::stoul(megabytes) << 20 : 0});
+    sorted_sales(data + "/big.csv", out).run(limited());
 }
 
 bool const added = add("sort", sort) && add("large_sort", large_sort);

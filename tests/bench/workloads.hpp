@@ -3,6 +3,7 @@
 #include <penstock/penstock.hpp>
 
 #include <cstdint>
+#include <cstdlib>
 #include <map>
 #include <optional>
 #include <string>
@@ -32,6 +33,14 @@ using whole_sale = ps::row<field<"order id", std::int64_t>, field<"account numbe
                            field<"Account Name", std::string>, field<"sku", std::string>,
                            field<"category", std::string>, field<"quantity", std::int64_t>, field<"unit price", double>,
                            field<"ext price", double>, field<"date", Date>, field<"note", std::optional<std::string>>>;
+
+/// The options of the large_* workloads, whose limit tests/bench/large sets.
+inline ps::run_options limited() {
+    ps::run_options options;
+    if (char const* const megabytes = std::getenv("PENSTOCK_MEMORY_MB"))
+        options.memory_limit = std::stoul(megabytes) << 20;
+    return options;
+}
 
 inline auto valid() { return ps::validate(col<"unit price"> > 10, col<"quantity"> > 0); }
 
