@@ -1,0 +1,36 @@
+# What `tests/run --all` builds and runs with: the newest compiler and libraries, Apache Arrow, Python and Spark.
+name: penstock-all
+channels: [conda-forge]
+dependencies:
+  - gxx_linux-64
+  - gcc_linux-64
+  - libboost-headers
+  - range-v3
+  - fmt
+  - xsimd
+  - fast_float
+  - catch2>=3
+  - cli11
+  - howardhinnant_date
+  - libutf8proc
+  - simdjson
+  - libzip
+  - expat
+  - zlib
+  - zstd
+  - libsqlite
+  - libpq
+  - unixodbc
+  - libcurl
+  - libarrow
+  - libparquet
+  - pybind11
+  - python=3.11
+  - pandas
+  - polars
+  - python-duckdb
+  - pyarrow
+  - papermill
+  - ipykernel
+  - pyspark>=4
+  - openjdk=17
