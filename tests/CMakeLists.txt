@@ -1,6 +1,8 @@
 find_package(Catch2 CONFIG REQUIRED)
 find_program(PENSTOCK_PYTHON python3 PATHS /usr/bin NO_DEFAULT_PATH REQUIRED DOC "A Python with the packages in tests/packages")
 
+set(PENSTOCK_ALL_PYTHON "" CACHE FILEPATH "The Python of tests/environment.yml, if the tests that need it are to run")
+
 add_library(test_main STATIC support/main.cpp)
 target_link_libraries(test_main PUBLIC penstock::penstock Catch2::Catch2)
 target_include_directories(test_main PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
@@ -40,6 +42,12 @@ add_custom_target(unit_tests)
 function(penstock_script_test name script)
   add_test(NAME ${name} COMMAND ${PENSTOCK_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/${script} ${ARGN})
   set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 900)
+endfunction()
+
+# penstock_skipped_test(NAME REASON) stands for a test that cannot run with what is installed.
+function(penstock_skipped_test name reason)
+  add_test(NAME ${name} COMMAND ${CMAKE_COMMAND} -E echo "Skipped: ${reason}")
+  set_tests_properties(${name} PROPERTIES SKIP_REGULAR_EXPRESSION "Skipped")
 endfunction()
 
 penstock_tests(foundation PARTS zones FOLDERS value schema io)

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <penstock/engine/held_rejects.hpp>
+#include <penstock/engine/monitor.hpp>
 #include <penstock/engine/morsel.hpp>
 #include <penstock/engine/policy.hpp>
 #include <penstock/engine/reject_log.hpp>
@@ -16,10 +17,6 @@
 
 namespace penstock::detail {
 
-/// A `relay` ends one stream and is the source of another that runs at the same time. A `junction` gives
-/// rows that other streams have read.
-enum class stage_role : std::uint8_t { source, stage, relay, junction, sink };
-
 /// The running totals of one stream, from which its rows get their numbers.
 struct stream_tally {
     std::size_t first_stage = 0;
@@ -32,26 +29,42 @@ struct stream_tally {
 /// Keeps a run's counts and applies its bad-row policies, morsel by morsel in input order.
 class ledger {
 public:
-    ledger(bad_row_policy usual, transaction const& outputs) : usual_(std::move(usual)), reject_outputs_(&outputs) {}
+    /// It keeps `samples` failures of each rule. In a trial, no reject is written.
+    ledger(bad_row_policy usual, transaction const& outputs, std::size_t samples, bool is_trial)
+        : usual_(std::move(usual)), reject_outputs_(&outputs), samples_wanted_(samples), is_trial_(is_trial) {}
 
     /// Adds a stage that is fed by `parent`, and returns its number. All stages come before the first morsel.
     std::size_t add_stage(std::string name, stage_role role, std::size_t parent,
                           std::optional<bad_row_policy> const& own) {
         reject_log* const log = log_for(own.value_or(usual_));
         if (accumulates_) accumulate_rejects();
-        stages_.push_back({role, parent, log});
+        std::scoped_lock const lock(mutex_);
+        stages_.push_back({{role}, log});
+        if (role != stage_role::source && role != stage_role::junction) stages_.back().inputs.push_back(parent);
         totals_.stages.push_back({std::move(name)});
-        policies_.push_back(log == nullptr         ? on_bad_row::stop
-                            : log->needs_details() ? on_bad_row::describe
-                                                   : on_bad_row::count);
+        policies_.push_back(log == nullptr                                ? on_bad_row::stop
+                            : log->needs_details() || samples_wanted_ > 0 ? on_bad_row::describe
+                                                                          : on_bad_row::count);
         if (role == stage_role::relay) held_.try_emplace(stages_.size() - 1);
         return stages_.size() - 1;
+    }
+
+    /// Says that `stage` also takes the rows of `other`.
+    void add_input(std::size_t stage, std::size_t other) {
+        std::scoped_lock const lock(mutex_);
+        stages_[stage].inputs.push_back(other);
+    }
+
+    void add_time(std::size_t stage, double seconds) {
+        std::scoped_lock const lock(mutex_);
+        if (stage < stages_.size()) stages_[stage].seconds = stages_[stage].seconds.value_or(0) + seconds;
     }
 
     std::string const& name_of(std::size_t stage) const { return totals_.stages[stage].name; }
 
     /// Shows the stages that were added after `stage` as belonging to it.
     void indent_after(std::size_t stage) {
+        std::scoped_lock const lock(mutex_);
         for (std::size_t i = stage + 1; i < stages_.size(); ++i) ++stages_[i].depth;
     }
 
@@ -119,25 +132,25 @@ public:
         return reject_outputs_.try_to_deliver();
     }
 
-    summary counts() const {
+    summary counts() const { return state().counts; }
+
+    run_state state() const {
         std::scoped_lock const lock(mutex_);
         summary made = totals_;
         for (std::size_t i = 0; i < stages_.size(); ++i) {
             stage_count& each = made.stages[i];
             if (stages_[i].role == stage_role::source) made.read += each.in;
             else if (stages_[i].role == stage_role::junction) each.in = each.out;
-            else each.in = made.stages[stages_[i].parent].out;
+            else each.in = made.stages[stages_[i].inputs[0]].out;
             if (stages_[i].role == stage_role::sink) made.written += each.out;
             made.bad += each.bad;
             each.name.insert(0, 2 * stages_[i].depth, ' ');
         }
-        return made;
+        return {std::move(made), {stages_.begin(), stages_.end()}, samples_};
     }
 
 private:
-    struct stage_entry {
-        stage_role role;
-        std::size_t parent;
+    struct stage_entry : stage_state {
         reject_log* log; ///< Null for `stop`.
         std::size_t depth = 0;
     };
@@ -146,7 +159,7 @@ private:
         if (!policy.terms()) return nullptr;
         for (auto const& log : logs_)
             if (log->terms() == policy.terms().get()) return log.get();
-        return logs_.emplace_back(std::make_unique<reject_log>(policy.terms(), reject_outputs_)).get();
+        return logs_.emplace_back(std::make_unique<reject_log>(policy.terms(), reject_outputs_, is_trial_)).get();
     }
 
     location locate(morsel const& piece, std::uint32_t record, stream_tally const& tally) const {
@@ -186,8 +199,12 @@ private:
         for (std::uint64_t const position : order_) {
             incident const& event = piece.incidents[position & UINT32_MAX];
             if (piece.halt && event.record > piece.halt->record) break;
-            count_rule(event);
+            std::uint64_t const failures = count_rule(event);
             if (event.what.is_warning) continue;
+            if (failures <= samples_wanted_)
+                samples_.push_back({event.stage, shown(locate(piece, event.record, tally)),
+                                    std::string(event.what.column), std::string(event.what.rule),
+                                    std::string(event.what.value), std::string(event.what.message)});
             reject_log& log = *stages_[event.stage].log;
             if (std::exchange(last_bad, event.record) != event.record) ++tally.bad_records;
             if (tally.first_failure.empty() && !event.what.message.empty())
@@ -213,7 +230,8 @@ private:
         else held->second.add(log, event, stage, where, piece);
     }
 
-    void count_rule(incident const& event) {
+    /// Returns how often the rule has now failed.
+    std::uint64_t count_rule(incident const& event) {
         auto& rules = totals_.stages[event.stage].rules;
         auto found = std::ranges::find_if(rules, [&](rule_count const& each) {
             return each.rule == event.what.rule && each.column == event.what.column &&
@@ -222,13 +240,16 @@ private:
         if (found == rules.end())
             found = rules.insert(found,
                                  {std::string(event.what.rule), std::string(event.what.column), event.what.is_warning});
-        ++found->count;
         totals_.warnings += event.what.is_warning ? 1 : 0;
+        return ++found->count;
     }
 
     mutable std::mutex mutex_;
     bad_row_policy usual_;
     transaction reject_outputs_;
+    std::size_t samples_wanted_;
+    bool is_trial_;
+    std::vector<reject_sample> samples_;
     std::vector<std::unique_ptr<reject_log>> logs_;
     std::map<std::size_t, held_rejects> held_; ///< For each relay whose feeding stream has not ended.
     bool accumulates_ = false;

@@ -13,7 +13,8 @@ namespace penstock::detail {
 /// One policy other than `stop` during one run: its count of bad rows, its rejects and its originals.
 class reject_log {
 public:
-    reject_log(std::shared_ptr<tolerance const> terms, transaction& outputs) : terms_(std::move(terms)) {
+    reject_log(std::shared_ptr<tolerance const> terms, transaction& outputs, bool is_trial) : terms_(std::move(terms)) {
+        if (is_trial) return;
         write_context const run{outputs, true};
         if (auto const& sink = terms_->rejects) rejects_ = sink->open(run);
         if (auto const& where = terms_->options.originals) originals_ = where->write(run);
@@ -27,7 +28,7 @@ public:
 
     /// Writes the rejects of earlier runs again, before any of this one's.
     void keep_old(transaction& outputs) {
-        if (!terms_->open_old || std::exchange(keeps_old_, true)) return;
+        if (!rejects_ || !terms_->open_old || std::exchange(keeps_old_, true)) return;
         auto const old = terms_->open_old({schema_of<reject>(), std::size_t{1} << 17, {}, outputs});
         morsel piece;
         for (std::uint64_t number = 0; old != nullptr; ++number) {

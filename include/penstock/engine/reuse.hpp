@@ -61,7 +61,7 @@ private:
             shared.name = "result of " + run_.books.name_of(shared.maker->last_stage);
         }
         flow.before.push_back(shared.maker);
-        flow.add_stage(run_, shared.name, {}, stage_role::junction);
+        run_.books.add_input(flow.add_stage(run_, shared.name, {}, stage_role::junction), shared.maker->last_stage);
         shared.rows->feed(flow);
         return path.size();
     }

@@ -2,27 +2,32 @@
 
 #include <penstock/engine/ledger.hpp>
 #include <penstock/engine/memory_budget.hpp>
+#include <penstock/engine/monitor.hpp>
 #include <penstock/engine/policy.hpp>
 #include <penstock/io/transaction.hpp>
 
 #include <sched.h>
 
 #include <algorithm>
+#include <chrono>
 #include <cstddef>
 #include <exception>
 #include <functional>
 #include <mutex>
+#include <optional>
 #include <thread>
 
 namespace penstock {
 
-/// How to run a pipeline. Only `bad_rows` can change the result.
+/// How to run a pipeline. Only `bad_rows` and `trial` can change the result.
 struct run_options {
     bad_row_policy bad_rows{};
     /// Bytes that stages may hold before they use temporary files; 0 for half of what the machine or container allows.
     std::size_t memory_limit = 0;
     std::size_t morsel_size = 0; ///< Bytes of input that a thread takes at a time; 0 for the default.
     std::size_t threads = 0;     ///< 0 for all the cores that the process may use.
+    bool trial = false; ///< Rows are read, checked and counted, but no sink is opened and nothing is committed.
+    std::optional<monitor> watch{};
 };
 
 namespace detail {
@@ -40,6 +45,8 @@ struct stream;
 struct run_context {
     std::size_t threads;
     std::size_t morsel_size;
+    bool is_trial;
+    std::optional<monitor> watch;
     memory_budget memory;
     transaction outputs;
     ledger books;
@@ -51,8 +58,33 @@ struct run_context {
     explicit run_context(run_options const& options)
         : threads(options.threads != 0 ? options.threads : usable_cores()),
           morsel_size(options.morsel_size != 0 ? std::min<std::size_t>(options.morsel_size, 1 << 28) : 128 << 10),
+          is_trial(options.trial), watch(options.watch),
           memory(options.memory_limit != 0 ? options.memory_limit : usable_memory() / 2, threads),
-          books(options.bad_rows, outputs) {}
+          books(options.bad_rows, outputs, watch ? watch->options_.samples : 0, is_trial) {
+        if (watch) watch->begin_run([this] { return books.state(); });
+    }
+    run_context(run_context const&) = delete;
+    run_context& operator=(run_context const&) = delete;
+    ~run_context() {
+        if (watch) watch->end_run();
+    }
+
+    /// Null if nobody watches.
+    std::shared_ptr<run_signals> signals() const { return watch ? watch->signals_ : nullptr; }
+
+    void check_not_interrupted() const {
+        if (watch && watch->is_interrupted() && !is_committing_)
+            fail(cause::interrupted, "the run was interrupted, and no output was changed");
+    }
+
+    /// Does `work`, and books its time to `stage` if anybody watches.
+    template <class Work>
+    void timed(std::size_t stage, Work const& work) {
+        using clock = std::chrono::steady_clock;
+        auto const start = watch ? clock::now() : clock::time_point();
+        work();
+        if (watch) books.add_time(stage, std::chrono::duration<double>(clock::now() - start).count());
+    }
 
     /// How many rows of `width` cells make a morsel, for a source that has no bytes to count.
     std::size_t rows_per_morsel(std::size_t width) const {
@@ -60,8 +92,13 @@ struct run_context {
     }
 
     void commit() {
+        // A reader that was interrupted may have seemed to end.
+        check_not_interrupted();
         books.check_shares();
+        if (is_trial) return;
         outputs.prepare();
+        check_not_interrupted();
+        is_committing_ = true;
         std::string undelivered = books.keep_rejects();
         outputs.store();
         outputs.deliver(std::move(undelivered));
@@ -69,7 +106,12 @@ struct run_context {
 
     /// Keeps any rejects of a run that has failed with the exception in flight, and throws that on.
     [[noreturn]] void abandon() {
-        std::exception_ptr const problem = std::current_exception();
+        std::exception_ptr problem = std::current_exception();
+        try {
+            check_not_interrupted();
+        } catch (error const&) {
+            problem = std::current_exception();
+        }
         try {
             std::string const undelivered = books.has_bad_rows() ? books.keep_rejects() : "";
             if (!undelivered.empty()) throw error(cause::outside, undelivered);
@@ -82,6 +124,9 @@ struct run_context {
         }
         std::rethrow_exception(problem);
     }
+
+private:
+    bool is_committing_ = false;
 };
 
 } // namespace detail

@@ -53,7 +53,7 @@ public:
         if (problem_) std::rethrow_exception(problem_);
         if (auto const check = std::exchange(flow_.at_input_end, {})) check();
         if (!flow_.may_be_all_bad) run_.books.check_some_rows_were_good(tally_);
-        for (auto const& action : std::exchange(flow_.at_end, {})) action();
+        for (auto const& action : std::exchange(flow_.at_end, {})) run_.timed(flow_.last_stage, action);
         return nullptr;
     }
 
@@ -193,7 +193,8 @@ private:
         piece.current = no_record;
         try {
             guard const turn = is_user_code ? guard(run_.user_code) : guard();
-            action(piece);
+            run_.check_not_interrupted();
+            run_.timed(stage, [&] { action(piece); });
         } catch (...) {
             piece.fail_at(piece.current, std::current_exception());
             piece.rows.reset(piece.rows.width);

@@ -58,7 +58,15 @@ struct stream {
     /// Registers a stage that follows the last one, and returns its number.
     std::size_t add_stage(run_context& run, std::string name, std::optional<bad_row_policy> const& policy = {},
                           stage_role role = stage_role::stage) {
+        stop.follow(run.signals());
         return last_stage = run.books.add_stage(std::move(name), role, last_stage, policy);
+    }
+
+    /// Registers a sink. In a trial it only counts the rows, and the result is false.
+    [[nodiscard]] bool add_sink(run_context& run, std::string name, std::optional<bad_row_policy> const& policy) {
+        add_stage(run, std::move(name), policy, stage_role::sink);
+        if (run.is_trial) add_step(step_mode::parallel, [](morsel& piece) { piece.count_rows(); });
+        return !run.is_trial;
     }
 
     /// Adds a step of the last stage.
@@ -70,6 +78,7 @@ struct stream {
     void start_next() {
         auto earlier = std::make_shared<stream>(std::exchange(*this, {}));
         first_stage = last_stage = earlier->last_stage;
+        stop.follow(earlier->stop);
         before.push_back(std::move(earlier));
     }
 };

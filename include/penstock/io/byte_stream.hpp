@@ -13,11 +13,36 @@
 
 namespace penstock {
 
-/// Tells a reader that waits for input that the run no longer wants it. Copies share their state.
+namespace detail {
+
+/// What a run's readers share with whoever watches it.
+struct run_signals {
+    std::atomic<bool> interrupted = false;
+    std::atomic<std::uint64_t> bytes_known = 0;
+    std::atomic<std::uint64_t> bytes_read = 0;
+};
+
+} // namespace detail
+
+/// Tells a reader that waits for input that the run no longer wants it, and hears how far it has got. Copies share
+/// their state.
 class cancellation {
 public:
     void request() const { flags_->requested = true; }
-    bool requested() const { return flags_->requested; }
+    bool requested() const { return flags_->requested || (flags_->run && flags_->run->interrupted); }
+
+    /// Ties it to a watched run, before any other thread has it.
+    void follow(std::shared_ptr<detail::run_signals> run) const { flags_->run = std::move(run); }
+    void follow(cancellation const& other) const { follow(other.flags_->run); }
+
+    /// Whether anybody asks how much of the input there is, and how much has been read.
+    bool is_watched() const { return flags_->run != nullptr; }
+    void expect_bytes(std::uint64_t count) const {
+        if (is_watched()) flags_->run->bytes_known += count;
+    }
+    void count_bytes(std::uint64_t count) const {
+        if (is_watched()) flags_->run->bytes_read += count;
+    }
 
     /// Says that reads may wait long for input, as from a pipe, so that work which is ready does not queue behind them.
     void expect_waits() const { flags_->may_wait = true; }
@@ -32,6 +57,7 @@ private:
     struct flags {
         std::atomic<bool> requested = false;
         std::atomic<bool> may_wait = false;
+        std::shared_ptr<detail::run_signals> run;
     };
     std::shared_ptr<flags> flags_ = std::make_shared<flags>();
 };

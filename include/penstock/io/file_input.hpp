@@ -15,9 +15,9 @@ namespace penstock::detail {
 
 class file_reader final : public sized_reader {
 public:
-    file_reader(descriptor file, std::string name, struct stat const& status)
+    file_reader(descriptor file, std::string name, struct stat const& status, cancellation progress = {})
         : sized_reader(static_cast<std::uint64_t>(status.st_size)), file_(std::move(file)), name_(std::move(name)),
-          opened_(status) {}
+          opened_(status), progress_(std::move(progress)) {}
 
     void read_at(char* into, std::size_t count, std::uint64_t offset) const override {
         for (std::size_t done = 0; done < count;) {
@@ -27,6 +27,7 @@ public:
             if (got == 0) changed();
             done += static_cast<std::size_t>(got);
         }
+        progress_.count_bytes(count);
     }
 
     void check_unchanged() const override {
@@ -43,6 +44,7 @@ private:
     descriptor file_;
     std::string name_;
     struct stat opened_;
+    cancellation progress_;
 };
 
 /// Reads a pipe, terminal or device, and gives up waiting when the run is over.
@@ -76,7 +78,7 @@ inline input open_file(std::string const& path, cancellation const& stop) {
     if (!file || ::fstat(file.get(), &status) != 0) fail_system(path, "open");
     // Files that the kernel makes up claim to be empty.
     if (S_ISREG(status.st_mode) && status.st_size > 0)
-        return {path, std::make_unique<file_reader>(std::move(file), path, status)};
+        return {path, std::make_unique<file_reader>(std::move(file), path, status, stop)};
     return {path, std::make_unique<stream_reader>(std::move(file), path, stop)};
 }
 

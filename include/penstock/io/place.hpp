@@ -83,6 +83,10 @@ public:
         for (std::string const& path : paths_)
             for (std::string& file : literal_ ? std::vector{path} : matching_files(path))
                 files.push_back(std::move(file));
+        if (stop.is_watched())
+            for (std::string const& file : files)
+                if (struct stat status{}; ::stat(file.c_str(), &status) == 0 && S_ISREG(status.st_mode))
+                    stop.expect_bytes(static_cast<std::uint64_t>(status.st_size));
         return [files = std::move(files), stop, next = std::size_t{0}]() mutable -> std::optional<input> {
             if (next == files.size()) return std::nullopt;
             return open_file(files[next++], stop);

@@ -117,6 +117,7 @@ inline plan concat_plan(std::vector<concat_input> inputs) {
             flow.must_drain = flow.must_drain || part.must_drain;
         }
         flow.first_stage = flow.add_stage(run, "concat", {}, stage_role::junction);
+        for (auto const& part : flow.parts) run.books.add_input(flow.first_stage, part->last_stage);
         flow.claim = claim_nothing;
         flow.add_step(step_mode::ordered, [next = std::make_shared<std::uint64_t>()](morsel& piece) {
             piece.number = (*next)++;

@@ -154,7 +154,7 @@ inline void build_join(stream& flow, run_context& run, join_terms const& terms, 
     right->add_step(step_mode::parallel, [join](morsel& piece) { join->pack_right(piece); });
     right->add_step(step_mode::ordered, [join](morsel& piece) { join->hold_right(piece); });
 
-    flow.add_stage(run, terms.name);
+    run.books.add_input(flow.add_stage(run, terms.name), right->last_stage);
     right->at_end.emplace_back([join, left = detachable_left(flow, join)] { join->end_right(*left); });
     flow.before.push_back(right);
     flow.add_step(terms.pairs_off() ? step_mode::ordered : step_mode::parallel,

@@ -167,7 +167,7 @@ inline void add_comparison(comparison_terms const& terms, stream& flow, run_cont
     old_flow.add_step(step_mode::parallel, [](morsel& piece) { piece.count_rows(); });
     row_log::record(old_flow, state->old_rows);
 
-    flow.add_stage(run, terms.name);
+    run.books.add_input(flow.add_stage(run, terms.name), old_flow.last_stage);
     match(flow, false);
     flow.add_step(step_mode::parallel, [state](morsel& piece) { state->find_differences(piece); });
     row_log::record(flow, state->differences);

@@ -163,7 +163,7 @@ inline plan partition_plan(std::string const& name, partition_terms const& terms
                            std::optional<bad_row_policy> const& policy, schema const& columns,
                            std::vector<std::size_t> const& key) {
     return plan(name, "parallel", [=, &columns](stream& flow, run_context& run) {
-        flow.add_stage(run, name, policy, stage_role::sink);
+        if (!flow.add_sink(run, name, policy)) return;
         auto const files = std::make_shared<partition_writers>(terms, columns, key, run.outputs);
         flow.add_step(step_mode::parallel, [files](morsel& piece) { files->pack_keys(piece); });
         flow.add_step(step_mode::ordered, [files](morsel& piece) { files->find_files(piece); });

@@ -18,6 +18,7 @@ enum class cause : std::uint8_t {
     data,        ///< The input is wrong.
     outside,     ///< A file system, server or other program failed.
     undelivered, ///< Files and databases were committed, but a message was not delivered.
+    interrupted, ///< The run was told to stop, and has rolled back.
 };
 
 /// What every failure of a run throws.
