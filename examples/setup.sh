@@ -32,6 +32,15 @@ install_packages() {
     as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${chosen[@]}" >&2
 }
 
+# make_environment FOLDER FILE: makes the conda-forge environment that FILE describes, unless FOLDER already holds it.
+make_environment() {
+    ! cmp -s "$2" "$1/environment.yml" || return 0
+    command -v micromamba >/dev/null || { echo "$2 lists packages of conda-forge: install micromamba first." >&2; exit 1; }
+    echo "Installing the environment of $2 in $1" >&2
+    micromamba create -y -q -p "$1" -f "$2" >&2
+    cp "$2" "$1/environment.yml"
+}
+
 # configure FOLDER OPTION...: sets up build/FOLDER.
 configure() {
     local folder=$root/build/$1 launcher=

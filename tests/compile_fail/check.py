@@ -32,7 +32,6 @@ def compile_source(source, *flags):
 
 def faults_of(source, precompiled):
     output = compile_source(source, "-include", precompiled, "-DMISTAKE").stderr
-    twin = compile_source(source, "-include", precompiled)
     phrases = source.read_text().splitlines()[0].removeprefix("// expect:").split("|")
     faults = [f"lacks {each.strip()}" for each in phrases if each.strip() not in output]
     if (errors := len(re.findall(r": (?:fatal )?error: ", output))) != 1:
@@ -42,8 +41,6 @@ def faults_of(source, precompiled):
         faults.append(f"{lines} lines")
     if not re.search(rf"{source.name}:\d+:\d+: ", output):
         faults.append("does not point at the user's line")
-    if twin.returncode != 0:
-        faults.append(f"fails without the mistake:\n{twin.stderr}")
     print(
         f"{source.name}: {', '.join(faults) or f'{lines} lines'}\n{output if faults else ''}",
         end="",
@@ -51,10 +48,24 @@ def faults_of(source, precompiled):
     return faults
 
 
+def as_one_unit():
+    """The sources without their mistakes, each in a namespace, since a unit costs more than they do."""
+    lines = (line for source in sources for line in source.read_text().splitlines())
+    text = "".join(f"{line}\n" for line in dict.fromkeys(lines) if line.startswith("#include"))
+    return text + "".join(
+        f'namespace {s.stem}_source {{\n#include "{s.name}"\n}}\n' for s in sources
+    )
+
+
 with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(JOBS) as pool:
     header = Path(folder) / "core.hpp"
     header.write_text("#include <penstock/penstock.hpp>\n")
+    unit = Path(folder) / "mended.cpp"
+    unit.write_text(as_one_unit())
+    mended = pool.submit(compile_source, unit, f"-I{sources[0].parent}")
     subprocess.run([*command, "-x", "c++-header", header, "-o", f"{header}.gch"], check=True)
     failed = sum(map(bool, pool.map(lambda source: faults_of(source, header), sources)))
 print(f"{len(sources) - failed} of {len(sources)} compile errors are as they should be")
+if mended.result().returncode != 0:
+    sys.exit(f"Without the mistakes they do not compile:\n{mended.result().stderr}")
 sys.exit(failed > 0)
