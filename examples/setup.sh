@@ -57,3 +57,17 @@ build() {
     shift
     ninja -C "$folder" -j "${PENSTOCK_JOBS:-$(nproc)}" "$@" >&2
 }
+
+# configure_newest FOLDER OPTION...: the same with the compiler and libraries of tests/environment.yml.
+configure_newest() {
+    local newest=$cache/all system=$root/build/$1/system
+    make_environment "$newest" "$root/tests/environment.yml"
+    # conda-forge has no libxlsxwriter, so the system's is shown to the build in a folder of its own.
+    mkdir -p "$system"/{include,lib}
+    ln -sf /usr/include/xlsxwriter* "$system/include"
+    ln -sf /usr/lib/*/libxlsxwriter.so "$system/lib"
+    configure "$@" -DCMAKE_PREFIX_PATH="$newest;$system" -DPENSTOCK_ALL_PYTHON="$newest/bin/python" \
+        -DCMAKE_C_COMPILER="$(echo "$newest"/bin/*-conda-linux-gnu-gcc)" \
+        -DCMAKE_CXX_COMPILER="$(echo "$newest"/bin/*-conda-linux-gnu-g++)" \
+        -DCMAKE_EXE_LINKER_FLAGS=-Wl,--allow-shlib-undefined
+}

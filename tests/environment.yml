@@ -4,7 +4,7 @@ channels: [conda-forge]
 dependencies:
   - gxx_linux-64
   - gcc_linux-64
-  - libboost-headers
+  - libboost-devel
   - range-v3
   - fmt
   - xsimd
