@@ -72,9 +72,15 @@ consteval std::size_t first_fault_position() {
 template <class... Ts>
 inline constexpr bool any_fault = first_fault_position<Ts...>() < sizeof...(Ts);
 
+// A class, since g++ 16 loses count of nested packs that an alias expands twice.
+template <class Result, class... Checks>
+struct first_fault {
+    using type = type_at<first_fault_position<Checks...>(), Checks..., Result>;
+};
+
 /// The first of `Checks` that is a fault, or else `Result`.
 template <class Result, class... Checks>
-using unless_fault = type_at<first_fault_position<Checks...>(), Checks..., Result>;
+using unless_fault = typename first_fault<Result, Checks...>::type;
 
 /// A check that passes if `Holds`.
 template <bool Holds, class Mistake>

@@ -59,7 +59,7 @@ public:
 private:
     bool has_login() const { return !options_.user.empty(); }
 
-    curl_usessl tls_level() const {
+    long tls_level() const {
         if (has_login() || options_.starttls == starttls::required) return CURLUSESSL_ALL;
         return options_.starttls == starttls::never ? CURLUSESSL_NONE : CURLUSESSL_TRY;
     }
