@@ -50,7 +50,8 @@ auto attach(pipeline<In, Pending> const& front, Stage const& part, Rest const&..
     } else if constexpr (std::is_same_v<out, written>) {
         return task(access::plan_of(front) + part.template attach<In>());
     } else {
-        return detail::attach(pipeline<out>(access::plan_of(front) + part.template attach<In>()), rest...);
+        using longer = continued<pipeline<In, Pending>, out>;
+        return detail::attach(longer(access::plan_of(front) + part.template attach<In>()), rest...);
     }
 }
 

@@ -129,6 +129,14 @@ inline constexpr bool is_pipeline = false;
 template <class Out, class Pending>
 inline constexpr bool is_pipeline<pipeline<Out, Pending>> = true;
 
+/// The type of a pipeline of `Out` that goes on from `Front` with no stage pending.
+template <class Front, class Out>
+struct continuation {
+    using type = pipeline<Out>;
+};
+template <class Front, class Out>
+using continued = typename continuation<Front, Out>::type;
+
 template <class T>
 concept has_plan = is_pipeline<T> || std::is_same_v<T, task> || std::is_same_v<T, broken>;
 
