@@ -51,7 +51,14 @@ if(TARGET xsimd AND NOT TARGET xtl)
   set_property(TARGET xsimd PROPERTY INTERFACE_LINK_LIBRARIES "")
 endif()
 find_package(FastFloat CONFIG QUIET)
-penstock_part(penstock Threads::Threads Boost::headers range-v3::range-v3 fmt::fmt-header-only xsimd FastFloat::fast_float)
+# The C library has iconv, but where GNU libiconv is installed, its header takes that one's place.
+penstock_find_library(iconv iconv.h iconv)
+set(penstock_iconv "")
+if(TARGET penstock_found::iconv)
+  set(penstock_iconv penstock_found::iconv)
+endif()
+penstock_part(penstock Threads::Threads Boost::headers range-v3::range-v3 fmt::fmt-header-only xsimd FastFloat::fast_float
+  ${penstock_iconv})
 
 file(GLOB penstock_parts ${CMAKE_CURRENT_LIST_DIR}/parts/*.cmake)
 foreach(penstock_file IN LISTS penstock_parts)
