@@ -1,5 +1,6 @@
 #pragma once
 
+#include <penstock/io/byte_stream.hpp>
 #include <penstock/value/error.hpp>
 
 #include <algorithm>
@@ -36,6 +37,9 @@ public:
     transaction() = default;
     /// A transaction that commits on its own, but may not write to a target of `sibling`.
     explicit transaction(transaction const* sibling) : sibling_(sibling), targets_(sibling->targets_) {}
+
+    /// Requested when the run is interrupted, so that an output which waits can give up.
+    cancellation const& stop() const { return stop_; }
 
     void add(std::shared_ptr<participant> output) {
         std::scoped_lock const lock(mutex_);
@@ -124,6 +128,7 @@ private:
     };
 
     transaction const* sibling_ = nullptr;
+    cancellation stop_;
     std::recursive_mutex mutex_;
     std::vector<std::shared_ptr<participant>> outputs_;
     std::map<std::string, std::shared_ptr<participant>> shared_;

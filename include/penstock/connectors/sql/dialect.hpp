@@ -65,6 +65,19 @@ struct sql_dialect {
         return std::string(plain_type_of(of, is_key));
     }
 
+    /// The columns as CREATE TABLE lists them.
+    std::string definitions(schema const& columns, schema const& key = {}, std::string_view separator = ", ") const {
+        std::string list;
+        for (column const& each : columns) {
+            bool const is_key = position_of(key, each.name) != nowhere;
+            add_to_list(list,
+                        fmt::format("{} {}{}", quoted(each.name), type_of(each, is_key),
+                                    each.nullable && !is_key ? "" : " NOT NULL"),
+                        separator);
+        }
+        return list;
+    }
+
 private:
     std::string_view plain_type_of(column const& of, bool is_key) const {
         int const bits = of.bits + (of.is_signed ? 0 : 1);

@@ -92,12 +92,7 @@ private:
         bool const is_hidden = dialect.ddl_commits && (mode.empties() || mode.how() == write_kind::create);
         table_name const made = is_hidden ? table_name(table.schema, sql_transaction::scrap_name()) : table;
         target_ = dialect.qualified(made);
-        std::string parts;
-        for (column const& each : columns) {
-            bool const is_key = position_of(key, each.name) != nowhere;
-            add_to_list(parts, fmt::format("{} {}{}", dialect.quoted(each.name), dialect.type_of(each, is_key),
-                                           each.nullable && !is_key ? "" : " NOT NULL"));
-        }
+        std::string parts = dialect.definitions(columns, key);
         if (key_is_primary) parts += fmt::format(", PRIMARY KEY ({})", dialect.names(key));
         work.create(target_, fmt::format("CREATE TABLE {} ({})", target_, parts), !is_hidden);
         if (is_hidden) work.publish(made, table, existed);
