@@ -1,6 +1,7 @@
-// sales_report [INPUT [OUT_DIR]] flattens and checks orders in JSON, or sales in CSV, and has a pandas script total
-// them. It prints the pivot, and writes report.csv, report.xlsx, the table "report" in sales.db, report.eml with the
-// workbook attached, and rejects.csv. It needs no server, but these variables name some:
+// sales_report [INPUT [OUT_DIR]] reads sales in CSV, JSON, XML or XLSX, or flattens orders in JSON. It tidies and
+// checks them, and has a pandas script total them. It prints the pivot, and writes report.csv, report.xlsx, the table
+// "report" in sales.db, report.eml with the workbook attached, and rejects.csv. It needs no server, but these variables
+// name some:
 //
 //   SALES_DATABASE   postgresql://user@host/name, in place of sales.db
 //   SALES_SMTP       smtp://host:587, which gets the mail, from SALES_MAIL_FROM to SALES_MAIL_TO
@@ -10,7 +11,9 @@
 #include <penstock/penstock.hpp>
 #include <penstock/postgres.hpp>
 #include <penstock/sqlite.hpp>
+#include <penstock/tidy.hpp>
 #include <penstock/xlsx.hpp>
+#include <penstock/xml.hpp>
 
 #include <strings.h>
 
@@ -18,6 +21,7 @@
 #include <cstdint>
 #include <cstdlib>
 #include <filesystem>
+#include <fstream>
 #include <iostream>
 #include <stdexcept>
 #include <string>
@@ -49,11 +53,30 @@ std::string setting(char const* name, std::string const& otherwise = {}) {
     return value != nullptr && *value != 0 ? value : otherwise;
 }
 
+bool has_extension(fs::path const& file, char const* wanted) {
+    return ::strcasecmp(file.extension().c_str(), wanted) == 0;
+}
+
+/// Orders are an object, {"orders": [...]}, and sales an array.
+bool holds_orders(fs::path const& json) {
+    std::ifstream file(json);
+    char c = 0;
+    while (file.get(c) && c != '[' && c != '{') {}
+    return c == '{';
+}
+
+ps::pipeline<sale_of<"name">> table_in(fs::path const& input) {
+    if (has_extension(input, ".json")) return ps::extract<sale_of<"name">>(ps::json(input));
+    if (has_extension(input, ".xml")) return ps::extract<sale_of<"name">>(ps::xml(input));
+    if (has_extension(input, ".xlsx")) return ps::extract<sale_of<"name">>(ps::xlsx(input));
+    return ps::extract<sale_of<"name">>(ps::csv(input));
+}
+
 ps::pipeline<sale> sales_in(fs::path const& input) {
-    if (::strcasecmp(input.extension().c_str(), ".json") == 0)
+    if (has_extension(input, ".json") && holds_orders(input))
         return ps::extract<order>(ps::json(input, {.records = "orders"})) | ps::explode<"items"> | ps::unnest<"items"> |
                ps::rename<"account.name", "Account Name">;
-    return ps::extract<sale_of<"name">>(ps::csv(input)) | ps::rename<"name", "Account Name">;
+    return table_in(input) | ps::rename<"name", "Account Name">;
 }
 
 template <class Rows>
@@ -86,7 +109,8 @@ int main(int argc, char** argv) try {
     auto const table = (url.empty() ? ps::sqlite(out / "sales.db") : ps::database(url)).table("report", ps::recreate);
 
     // A date that does not exist is already a bad row when it is read.
-    auto const valid = sales_in(input) | ps::validate(col<"unit price"> > 10, col<"quantity"> > 0);
+    auto const valid = sales_in(input) | ps::tidy<"Account Name", "category"> |
+                       ps::validate(col<"unit price"> > 10, col<"quantity"> > 0);
 
     // The system's packages are for its own Python, which need not be the first in PATH.
     auto const pandas = ps::script<total>({setting("SALES_PYTHON", "/usr/bin/python3"), EXAMPLES_DIR "/sales/pivot.py"},

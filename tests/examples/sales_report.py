@@ -8,6 +8,7 @@ import sqlite3
 import subprocess
 import sys
 import tempfile
+import unicodedata
 from pathlib import Path
 
 import openpyxl
@@ -29,6 +30,8 @@ def read_csv(source, **options):
 
 def expected(sales):
     """The pivot under the example's rules, and the positions of the rows that break them."""
+    tidy = [unicodedata.normalize("NFC", " ".join(name.split())) for name in sales["name"]]
+    sales = sales.assign(name=tidy)
     dated = pd.to_datetime(sales["date"], errors="coerce").notna()
     good = dated & (sales["unit price"] > 10) & (sales["quantity"] > 0)
     table = sales[good].pivot_table(
@@ -111,7 +114,7 @@ def csv(folder):
     """The second run replaces the outputs of the first, with other columns."""
     check_csv(folder, SALES / "sales.csv")
     lines = ["name,category,quantity,unit price,ext price,date"]
-    for name in ["007", "NA", '" padded "', "=6*7", "Zoë"]:
+    for name in ["007", "NA", '" padded "', "=6*7", "Zoë", "Zoe\u0308\u00a0"]:
         lines.append(f"{name},Hat,3,10.10,30.30,2024-05-06 07:08:09")
     (folder / "odd.csv").write_text("\n".join(lines), encoding="utf-8")
     check_csv(folder, folder / "odd.csv")
@@ -119,6 +122,19 @@ def csv(folder):
     (folder / "none.csv").write_text(lines[0])
     assert "no rows" in run(folder, "none.csv", "out", status=1)
     check_files(folder / "out", expected(read_csv(folder / "odd.csv"))[0])
+    check_formats(folder)
+
+
+def check_formats(folder):
+    sales = read_csv(SALES / "sales.csv")
+    sales.to_json(folder / "sales.JSON", orient="records")
+    sales.to_excel(folder / "sales.xlsx", index=False)
+    sales.rename(columns=lambda name: name.replace(" ", "_")).to_xml(
+        folder / "sales.xml", index=False, parser="etree"
+    )
+    for name in ["sales.JSON", "sales.xlsx", "sales.xml"]:
+        run(folder, name, f"{name}.out")
+        check_files(folder / f"{name}.out", expected(sales)[0])
 
 
 def corpus(folder):

@@ -1,0 +1,3 @@
+if(TARGET penstock::tidy)
+  penstock_tests(tidy PARTS tidy)
+endif()
