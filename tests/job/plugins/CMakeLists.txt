@@ -1,0 +1,3 @@
+if(TARGET penstock::json)
+  penstock_tests(plugins PARTS json)
+endif()
