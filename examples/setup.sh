@@ -62,10 +62,10 @@ build() {
 configure_newest() {
     local newest=$cache/all system=$root/build/$1/system
     make_environment "$newest" "$root/tests/environment.yml"
-    # conda-forge has no libxlsxwriter, so the system's is shown to the build in a folder of its own.
+    # conda-forge has neither libxlsxwriter nor ODBC drivers, so the build sees the system's in a folder of their own.
     mkdir -p "$system"/{include,lib}
-    ln -sf /usr/include/xlsxwriter* "$system/include"
-    ln -sf /usr/lib/*/libxlsxwriter.so "$system/lib"
+    ln -sf /usr/include/{xlsxwriter*,sql{,ext,types,ucode}.h} /usr/include/*/unixodbc*.h "$system/include"
+    ln -sf /usr/lib/*/lib{xlsxwriter,odbc}.so "$system/lib"
     configure "$@" -DCMAKE_PREFIX_PATH="$newest;$system" -DPENSTOCK_ALL_PYTHON="$newest/bin/python" \
         -DCMAKE_C_COMPILER="$(echo "$newest"/bin/*-conda-linux-gnu-gcc)" \
         -DCMAKE_CXX_COMPILER="$(echo "$newest"/bin/*-conda-linux-gnu-g++)" \

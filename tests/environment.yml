@@ -20,7 +20,6 @@ dependencies:
   - zstd
   - libsqlite
   - libpq
-  - unixodbc
   - libcurl
   - libarrow
   - libparquet

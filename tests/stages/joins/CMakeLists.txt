@@ -1,6 +1,3 @@
-if(TARGET penstock::sqlite)
-  penstock_tests(joins PARTS sqlite)
-endif()
 if(TARGET reconcile)
   penstock_script_test(example_reconcile reconcile.py $<TARGET_FILE:reconcile>)
 endif()

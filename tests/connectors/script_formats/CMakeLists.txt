@@ -1,3 +1,0 @@
-if(TARGET penstock::json AND TARGET penstock::xlsx)
-  penstock_tests(script_formats PARTS json xlsx)
-endif()

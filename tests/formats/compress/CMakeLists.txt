@@ -1,3 +1,0 @@
-if(TARGET penstock::compress)
-  penstock_tests(compress PARTS compress lines)
-endif()

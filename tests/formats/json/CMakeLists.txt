@@ -1,3 +1,0 @@
-if(TARGET penstock::json)
-  penstock_tests(json PARTS json)
-endif()

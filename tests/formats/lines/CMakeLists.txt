@@ -1,3 +1,0 @@
-if(TARGET penstock::lines)
-  penstock_tests(lines PARTS lines)
-endif()

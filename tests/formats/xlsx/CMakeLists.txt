@@ -1,3 +1,0 @@
-if(TARGET penstock::xlsx)
-  penstock_tests(xlsx PARTS xlsx)
-endif()

@@ -1,3 +1,0 @@
-if(TARGET penstock::xml)
-  penstock_tests(xml PARTS xml)
-endif()

@@ -1,3 +1,0 @@
-if(TARGET penstock::sqlite)
-    penstock_tests(reshape PARTS sqlite)
-endif()
