@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <string>
 #include <type_traits>
+#include <utility>
 
 namespace penstock {
 namespace detail {
@@ -106,11 +107,66 @@ inline constexpr int scale_of<decimal<Scale>> = Scale;
 template <class A, class B>
 inline constexpr int wider_scale = std::max(scale_of<A>, scale_of<B>);
 
+/// An exact number whose scale is a value, so that one piece of arithmetic serves compiled and text rules.
+struct scaled {
+    int128 units;
+    int scale;
+
+    /// In units of ten to the `-wider`.
+    [[gnu::always_inline]] constexpr int128 at(int wider) const {
+        return units * powers_of_ten[static_cast<std::size_t>(wider - scale)];
+    }
+    /// Both in units of the wider scale.
+    [[gnu::always_inline]] constexpr std::pair<int128, int128> beside(scaled other) const {
+        int const wider = scale > other.scale ? scale : other.scale;
+        return {at(wider), other.at(wider)};
+    }
+};
+
+template <exact_number T>
+[[gnu::always_inline]] constexpr scaled to_scaled(T value) {
+    if constexpr (is_decimal<T>) return {value.units(), scale_of<T>};
+    else return {value, 0};
+}
+
 /// `value` in units of ten to the `-Scale`.
 template <int Scale, exact_number T>
 constexpr int128 units_at(T value) {
-    if constexpr (is_decimal<T>) return int128{value.units()} * powers_of_ten[Scale - scale_of<T>];
-    else return int128{value} * powers_of_ten[Scale];
+    return to_scaled(value).at(Scale);
+}
+
+/// The units of a sum or difference at the wider scale, or of a product at both scales added up.
+template <char Sign>
+[[gnu::always_inline]] inline std::int64_t exact_units(scaled a, scaled b) {
+    if constexpr (Sign == '*') return narrow(a.units * b.units, "a product");
+    auto const [x, y] = a.beside(b);
+    return Sign == '+' ? narrow(x + y, "a sum") : narrow(x - y, "a difference");
+}
+
+[[gnu::always_inline]] inline double exact_quotient(scaled a, scaled b) {
+    if (b.units == 0) fail(cause::data, "division by zero");
+    auto const [x, y] = a.beside(b);
+    return static_cast<double>(x) / static_cast<double>(y);
+}
+
+[[gnu::always_inline]] constexpr std::strong_ordering exact_order(scaled a, scaled b) {
+    auto const [x, y] = a.beside(b);
+    return x <=> y;
+}
+
+[[gnu::always_inline]] inline std::int64_t rounded_units(scaled value, int scale) {
+    if (value.scale <= scale) return narrow(value.at(scale), "a decimal");
+    return narrow(divide_rounding(value.units, powers_of_ten[static_cast<std::size_t>(value.scale - scale)]),
+                  "a decimal");
+}
+
+template <std::floating_point Real>
+std::int64_t rounded_units(Real value, int scale) {
+    int128 units = 0;
+    std::string why = "it is not finite";
+    if (!std::isfinite(value) || !read_scaled(fmt::to_string(value), scale, true, units, why))
+        fail(cause::data, "{} is not a decimal<{}> ({})", value, scale, why);
+    return narrow(units, "a decimal");
 }
 
 } // namespace detail
@@ -118,44 +174,41 @@ constexpr int128 units_at(T value) {
 template <class A, class B>
     requires detail::decimal_operands<A, B>
 auto operator+(A a, B b) {
-    constexpr int scale = detail::wider_scale<A, B>;
-    return decimal<scale>::from_units(detail::narrow(detail::units_at<scale>(a) + detail::units_at<scale>(b), "a sum"));
+    return decimal<detail::wider_scale<A, B>>::from_units(
+        detail::exact_units<'+'>(detail::to_scaled(a), detail::to_scaled(b)));
 }
 
 template <class A, class B>
     requires detail::decimal_operands<A, B>
 auto operator-(A a, B b) {
-    constexpr int scale = detail::wider_scale<A, B>;
-    return decimal<scale>::from_units(
-        detail::narrow(detail::units_at<scale>(a) - detail::units_at<scale>(b), "a difference"));
+    return decimal<detail::wider_scale<A, B>>::from_units(
+        detail::exact_units<'-'>(detail::to_scaled(a), detail::to_scaled(b)));
 }
 
 /// The scales add up, so no digit is lost.
 template <class A, class B>
     requires detail::decimal_operands<A, B> && (detail::scale_of<A> + detail::scale_of<B> <= 18)
 auto operator*(A a, B b) {
-    return decimal<detail::scale_of<A> + detail::scale_of<B>>::from_units(detail::narrow(
-        detail::units_at<detail::scale_of<A>>(a) * detail::units_at<detail::scale_of<B>>(b), "a product"));
+    return decimal<detail::scale_of<A> + detail::scale_of<B>>::from_units(
+        detail::exact_units<'*'>(detail::to_scaled(a), detail::to_scaled(b)));
 }
 
 template <class A, class B>
     requires detail::decimal_operands<A, B>
 double operator/(A a, B b) {
-    constexpr int scale = detail::wider_scale<A, B>;
-    if (b == 0) detail::fail(cause::data, "division by zero");
-    return static_cast<double>(detail::units_at<scale>(a)) / static_cast<double>(detail::units_at<scale>(b));
+    return detail::exact_quotient(detail::to_scaled(a), detail::to_scaled(b));
 }
 
 // Not a requires clause: the standard library calls this by name for pointers, and clang 19 would fail before it.
 template <class A, class B>
 constexpr std::enable_if_t<detail::decimal_operands<A, B>, std::strong_ordering> operator<=>(A a, B b) {
-    return detail::units_at<detail::wider_scale<A, B>>(a) <=> detail::units_at<detail::wider_scale<A, B>>(b);
+    return detail::exact_order(detail::to_scaled(a), detail::to_scaled(b));
 }
 
 template <class A, class B>
     requires detail::decimal_operands<A, B>
 constexpr bool operator==(A a, B b) {
-    return detail::units_at<detail::wider_scale<A, B>>(a) == detail::units_at<detail::wider_scale<A, B>>(b);
+    return std::is_eq(detail::exact_order(detail::to_scaled(a), detail::to_scaled(b)));
 }
 
 /// Against a float, a decimal counts as the nearest `double`, so 10.10 equals 10.1.
@@ -172,17 +225,8 @@ bool operator==(decimal<Scale> a, Real b) {
 /// `value` with `Scale` decimals; halves go away from zero. A float is rounded as it prints, so 2.675 gives 2.68.
 template <int Scale, detail::number T>
 decimal<Scale> round(T value) {
-    detail::int128 units = 0;
-    if constexpr (std::floating_point<T>) {
-        std::string why = "it is not finite";
-        if (!std::isfinite(value) || !detail::read_scaled(fmt::to_string(value), Scale, true, units, why))
-            detail::fail(cause::data, "{} is not a decimal<{}> ({})", value, Scale, why);
-    } else if constexpr (detail::scale_of<T> <= Scale) {
-        units = detail::units_at<Scale>(value);
-    } else {
-        units = detail::divide_rounding(value.units(), detail::powers_of_ten[detail::scale_of<T> - Scale]);
-    }
-    return decimal<Scale>::from_units(detail::narrow(units, "a decimal"));
+    if constexpr (std::floating_point<T>) return decimal<Scale>::from_units(detail::rounded_units(value, Scale));
+    else return decimal<Scale>::from_units(detail::rounded_units(detail::to_scaled(value), Scale));
 }
 
 } // namespace penstock
