@@ -58,7 +58,8 @@ public:
     explicit system_zone(time_zone const* zone) : zone_(zone) {}
 
     std::int64_t offset_at(std::int64_t second) const override {
-        return zone_->get_info(std::chrono::sys_seconds{std::chrono::seconds{within_zone_table(second)}}).offset.count();
+        return zone_->get_info(std::chrono::sys_seconds{std::chrono::seconds{within_zone_table(second)}})
+            .offset.count();
     }
 
     static std::shared_ptr<zone_rules const> find(std::string const& name) {

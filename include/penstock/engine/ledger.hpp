@@ -26,6 +26,15 @@ struct stream_tally {
     std::string first_failure{};
 };
 
+/// Hears what a ledger books, one call at a time.
+struct ledger_listener {
+    virtual ~ledger_listener() = default;
+    /// Before a morsel of the stream that starts at `first_stage` is booked. It may take out what is not to count.
+    virtual void hear_morsel(morsel& piece, std::size_t first_stage) = 0;
+    virtual void hear_incident(incident const& event, location const& where) = 0;
+    virtual void hear_release(std::size_t relay) = 0;
+};
+
 /// Keeps a run's counts and applies its bad-row policies, morsel by morsel in input order.
 class ledger {
 public:
@@ -42,9 +51,10 @@ public:
         stages_.push_back({{role}, log});
         if (role != stage_role::source && role != stage_role::junction) stages_.back().inputs.push_back(parent);
         totals_.stages.push_back({std::move(name)});
-        policies_.push_back(log == nullptr                                ? on_bad_row::stop
-                            : log->needs_details() || samples_wanted_ > 0 ? on_bad_row::describe
-                                                                          : on_bad_row::count);
+        if (log == nullptr) policies_.push_back(on_bad_row::stop);
+        else if (log->needs_details() || samples_wanted_ > 0 || listener_ != nullptr)
+            policies_.push_back(on_bad_row::describe);
+        else policies_.push_back(on_bad_row::count);
         if (role == stage_role::relay) held_.try_emplace(stages_.size() - 1);
         return stages_.size() - 1;
     }
@@ -74,12 +84,18 @@ public:
         for (auto const& log : logs_) log->keep_old(reject_outputs_);
     }
 
+    bool accumulates_rejects() const { return accumulates_; }
+
+    /// Before the first stage is added.
+    void tell(ledger_listener& listener) { listener_ = &listener; }
+
     std::span<on_bad_row const> policies() const { return policies_; }
 
     /// Books a morsel that has passed all steps. Afterwards, the problem of its halt is the one to throw.
     void settle(morsel& piece, stream_tally& tally) {
         std::scoped_lock const lock(mutex_);
         piece.stage = nowhere;
+        if (listener_ != nullptr) listener_->hear_morsel(piece, tally.first_stage);
         book_incidents(piece, tally);
         for (auto const& log : logs_) log->flush();
         std::uint32_t const cut = piece.halt ? piece.halt->record : no_record;
@@ -101,6 +117,8 @@ public:
     /// Says that the stream before a relay has ended, so that the rejects of the one after it may follow.
     void release_rejects(std::size_t relay) {
         std::scoped_lock const lock(mutex_);
+        if (!held_.contains(relay)) return;
+        if (listener_ != nullptr) listener_->hear_release(relay);
         held_.extract(relay).mapped().release([&] {
             for (auto const& log : logs_) log->flush();
         });
@@ -118,6 +136,11 @@ public:
     }
 
     bool has_sinks() const { return std::ranges::find(stages_, stage_role::sink, &stage_entry::role) != stages_.end(); }
+
+    /// The terms of a stage's policy; null for `stop`.
+    tolerance const* tolerance_of(std::size_t stage) const {
+        return stages_[stage].log != nullptr ? stages_[stage].log->terms() : nullptr;
+    }
 
     bool has_bad_rows() const {
         return std::ranges::any_of(logs_, [](auto const& log) { return log->bad_rows() > 0; });
@@ -199,6 +222,7 @@ private:
         for (std::uint64_t const position : order_) {
             incident const& event = piece.incidents[position & UINT32_MAX];
             if (piece.halt && event.record > piece.halt->record) break;
+            if (listener_ != nullptr) listener_->hear_incident(event, locate(piece, event.record, tally));
             std::uint64_t const failures = count_rule(event);
             if (event.what.is_warning) continue;
             if (failures <= samples_wanted_)
@@ -252,6 +276,7 @@ private:
     std::vector<reject_sample> samples_;
     std::vector<std::unique_ptr<reject_log>> logs_;
     std::map<std::size_t, held_rejects> held_; ///< For each relay whose feeding stream has not ended.
+    ledger_listener* listener_ = nullptr;
     bool accumulates_ = false;
     bool rejects_closed_ = false;
     std::vector<stage_entry> stages_;

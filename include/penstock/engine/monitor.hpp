@@ -57,7 +57,7 @@ public:
     explicit monitor(monitor_options options = {}) : options_(options) {}
 
     /// Makes the run, and any later one, roll back and throw with `cause::interrupted`, unless it has begun to
-    /// commit. A signal handler may call it.
+    /// commit; then only deliveries that still wait are given up. A signal handler may call it.
     void interrupt() const noexcept { signals_->interrupted = true; }
     bool is_interrupted() const noexcept { return signals_->interrupted; }
 

@@ -61,6 +61,7 @@ struct run_context {
           is_trial(options.trial), watch(options.watch),
           memory(options.memory_limit != 0 ? options.memory_limit : usable_memory() / 2, threads),
           books(options.bad_rows, outputs, watch ? watch->options_.samples : 0, is_trial) {
+        outputs.stop().follow(signals());
         if (watch) watch->begin_run([this] { return books.state(); });
     }
     run_context(run_context const&) = delete;

@@ -142,7 +142,9 @@ auto concat(Inputs&&... inputs) {
             typename out::mistake{};
             return detail::broken{};
         } else {
-            return pipeline<out>(detail::concat_plan({detail::to_concat_input(std::forward<Inputs>(inputs))...}));
+            using first = std::remove_cvref_t<detail::type_at<0, Inputs...>>;
+            return detail::continued<first, out>(
+                detail::concat_plan({detail::to_concat_input(std::forward<Inputs>(inputs))...}));
         }
     }
 }
