@@ -113,6 +113,8 @@ public:
     }
 
 private:
+    friend struct state_bytes;
+
     /// Knuth's two-sum: exactly what rounding `a + b` to `sum` lost.
     static double error_of(double a, double b, double sum) {
         double const taken = sum - a;

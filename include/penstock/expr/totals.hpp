@@ -55,6 +55,8 @@ public:
     double result() const { return total_.rounded(); }
 
 private:
+    friend struct state_bytes;
+
     exact_sum total_;
 };
 
