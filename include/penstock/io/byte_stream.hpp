@@ -6,6 +6,7 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -20,6 +21,8 @@ struct run_signals {
     std::atomic<bool> interrupted = false;
     std::atomic<std::uint64_t> bytes_known = 0;
     std::atomic<std::uint64_t> bytes_read = 0;
+    /// Hears each path or pattern before it is read, on any thread.
+    std::function<void(std::string const&)> on_path;
 };
 
 } // namespace detail
@@ -42,6 +45,10 @@ public:
     }
     void count_bytes(std::uint64_t count) const {
         if (is_watched()) flags_->run->bytes_read += count;
+    }
+
+    void announce_path(std::string const& path) const {
+        if (is_watched() && flags_->run->on_path) flags_->run->on_path(path);
     }
 
     /// Says that reads may wait long for input, as from a pipe, so that work which is ready does not queue behind them.

@@ -79,6 +79,7 @@ public:
 
     input_series read(cancellation const& stop) const override {
         if (paths_.empty() && !literal_) fail(cause::usage, "the list of files to read is empty");
+        for (std::string const& path : paths_) stop.announce_path(path);
         std::vector<std::string> files;
         for (std::string const& path : paths_)
             for (std::string& file : literal_ ? std::vector{path} : matching_files(path))

@@ -20,6 +20,7 @@ struct standard_input_place final : place_kind {
     std::string name() const override { return "standard input"; }
 
     input_series read(cancellation const& stop) const override {
+        stop.announce_path("/dev/stdin");
         return [stop, name = name(), opened = false]() mutable -> std::optional<input> {
             if (std::exchange(opened, true)) return std::nullopt;
             return input{name, std::make_unique<stream_reader>(duplicate(STDIN_FILENO, name), name, stop)};

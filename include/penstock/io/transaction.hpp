@@ -26,6 +26,8 @@ public:
     /// Names the output in messages; never holds a secret.
     virtual std::string name() const = 0;
     virtual rank order() const { return rank::file; }
+    /// It only fills another participant's output, so its own commit changes nothing.
+    virtual bool is_helper() const { return false; }
     /// Does all that can fail and still be taken back.
     virtual void prepare() = 0;
     virtual void commit() = 0;
@@ -91,7 +93,7 @@ public:
                     if (committed.empty()) throw;
                     detail::fail(cause::outside, "{}; only these were committed: {}", problem.what(), committed);
                 }
-                detail::add_to_list(committed, output->name());
+                if (!output->is_helper()) detail::add_to_list(committed, output->name());
             }
         }
     }
