@@ -3,6 +3,7 @@
 #include <penstock/expr/callable.hpp>
 #include <penstock/expr/expression.hpp>
 
+#include <algorithm>
 #include <string>
 #include <string_view>
 #include <type_traits>
@@ -46,6 +47,18 @@ struct judgement {
     [[gnu::noinline]] bool fail(rule_info const& rule) {
         findings.push_back({&rule, false});
         return false;
+    }
+
+    /// Takes back the failures from finding `first` on, but not the warnings.
+    void withdraw_from(std::size_t first) {
+        findings.erase(std::remove_if(findings.begin() + static_cast<std::ptrdiff_t>(first), findings.end(),
+                                      [](finding each) { return !each.is_warning; }),
+                       findings.end());
+    }
+
+    /// Makes warnings of the failures from finding `first` on.
+    void soften_from(std::size_t first) {
+        for (; first < findings.size(); ++first) findings[first].is_warning = true;
     }
 };
 

@@ -86,11 +86,9 @@ struct quorum_rule : all_rule<Rules...> {
 
     template <class Row>
     bool test(Row const& element, judgement& found) const {
-        auto const earlier = static_cast<std::ptrdiff_t>(found.findings.size());
+        std::size_t const earlier = found.findings.size();
         bool const passes = this->count_passed(element, found) >= needed;
-        auto const warnings_end = std::remove_if(found.findings.begin() + earlier, found.findings.end(),
-                                                 [](auto each) { return !each.is_warning; });
-        found.findings.erase(warnings_end, found.findings.end());
+        found.withdraw_from(earlier);
         return passes || found.fail(this->info);
     }
 };
@@ -116,9 +114,9 @@ struct warning_rule : Rule {
 
     template <class Row>
     bool test(Row const& element, judgement& found) const {
-        std::size_t next = found.findings.size();
+        std::size_t const earlier = found.findings.size();
         Rule::test(element, found);
-        for (; next < found.findings.size(); ++next) found.findings[next].is_warning = true;
+        found.soften_from(earlier);
         return true;
     }
 };

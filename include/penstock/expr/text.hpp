@@ -84,13 +84,18 @@ struct slicing {
 struct replacing {
     static constexpr std::string_view name = "replace_text";
 
+    static std::size_t size_after(std::string_view text, std::string_view old, std::string_view with) {
+        std::size_t size = text.size();
+        for (std::size_t at = old.empty() ? nowhere : text.find(old); at != nowhere;
+             at = text.find(old, at + old.size()))
+            size += with.size() - old.size();
+        return size;
+    }
+
     std::string_view operator()(arena& memory, std::string_view text, std::string_view old,
                                 std::string_view with) const {
         if (old.empty()) return text;
-        std::size_t size = text.size();
-        for (std::size_t at = text.find(old); at != nowhere; at = text.find(old, at + old.size()))
-            size += with.size() - old.size();
-        char* const begin = memory.allocate(size);
+        char* const begin = memory.allocate(size_after(text, old, with));
         char* end = begin;
         for (std::size_t at = text.find(old); at != nowhere; at = text.find(old)) {
             end = std::ranges::copy(with, std::copy_n(text.begin(), at, end)).out;
