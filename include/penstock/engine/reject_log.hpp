@@ -92,11 +92,7 @@ public:
 private:
     /// A bad record may be bad UTF-8, and must still reach every sink.
     std::string_view readable(std::string_view text) {
-        if (find_invalid_utf8(text) == nowhere) return text;
-        std::string mended;
-        for (std::size_t at = 0, start = 0; at < text.size(); start = at)
-            mended += next_character(text, at) == not_a_character ? "\uFFFD" : text.substr(start, at - start);
-        return pending_.memory.copy(mended);
+        return find_invalid_utf8(text) == nowhere ? text : pending_.memory.copy(mended_utf8(text));
     }
 
     void add_original(std::uint32_t record, location const& where, morsel const& piece) {

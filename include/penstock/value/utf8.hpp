@@ -3,6 +3,7 @@
 #include <penstock/value/wide_bytes.hpp>
 
 #include <cstddef>
+#include <string>
 #include <string_view>
 
 namespace penstock::detail {
@@ -26,6 +27,14 @@ constexpr char32_t next_character(std::string_view text, std::size_t& at) {
     if (code < least[more] || code > 0x10FFFF || (code >= 0xD800 && code < 0xE000)) return not_a_character;
     at += more;
     return code;
+}
+
+/// The text with U+FFFD for each invalid byte.
+inline std::string mended_utf8(std::string_view text) {
+    std::string mended;
+    for (std::size_t at = 0, start = 0; at < text.size(); start = at)
+        mended += next_character(text, at) == not_a_character ? "\uFFFD" : text.substr(start, at - start);
+    return mended;
 }
 
 /// Writes at most four bytes and returns their end.
