@@ -8,3 +8,6 @@
 #include <penstock/connectors/http/paging.hpp>
 #include <penstock/connectors/http/place.hpp>
 #include <penstock/connectors/http/responses.hpp>
+
+#define PENSTOCK_OFFERS_HTTP
+#include <penstock/job/adapters/offers.hpp>

@@ -45,3 +45,6 @@ format_at<detail::jsonl_format> jsonl(place where, json_options options = {}) {
 inline format_alone<detail::jsonl_format> jsonl(json_options options = {}) { return {std::move(options)}; }
 
 } // namespace penstock
+
+#define PENSTOCK_OFFERS_JSON
+#include <penstock/job/adapters/offers.hpp>

@@ -27,3 +27,6 @@ format_at<detail::lines_format> lines(place where, lines_options options = {}) {
 inline format_alone<detail::lines_format> lines(lines_options options = {}) { return {std::move(options)}; }
 
 } // namespace penstock
+
+#define PENSTOCK_OFFERS_LINES
+#include <penstock/job/adapters/offers.hpp>

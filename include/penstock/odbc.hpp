@@ -22,3 +22,6 @@ inline bool const odbc_registered = register_driver(sql_driver::odbc, odbc_addre
 
 } // namespace detail
 } // namespace penstock
+
+#define PENSTOCK_OFFERS_DATABASES
+#include <penstock/job/adapters/offers.hpp>

@@ -22,3 +22,6 @@ inline bool const postgres_registered = register_driver(sql_driver::postgres, po
 
 } // namespace detail
 } // namespace penstock
+
+#define PENSTOCK_OFFERS_DATABASES
+#include <penstock/job/adapters/offers.hpp>

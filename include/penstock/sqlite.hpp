@@ -29,3 +29,6 @@ inline bool const sqlite_registered = register_driver(sql_driver::sqlite, sqlite
 
 } // namespace detail
 } // namespace penstock
+
+#define PENSTOCK_OFFERS_DATABASES
+#include <penstock/job/adapters/offers.hpp>

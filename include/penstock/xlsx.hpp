@@ -31,3 +31,6 @@ format_at<detail::xlsx_format> xlsx(place where, xlsx_options options = {}) {
 inline format_alone<detail::xlsx_format> xlsx(xlsx_options options = {}) { return {std::move(options)}; }
 
 } // namespace penstock
+
+#define PENSTOCK_OFFERS_XLSX
+#include <penstock/job/adapters/offers.hpp>

@@ -29,3 +29,6 @@ format_at<detail::xml_format> xml(place where, xml_options options = {}) {
 inline format_alone<detail::xml_format> xml(xml_options options = {}) { return {std::move(options)}; }
 
 } // namespace penstock
+
+#define PENSTOCK_OFFERS_XML
+#include <penstock/job/adapters/offers.hpp>
