@@ -1,0 +1,118 @@
+#pragma once
+
+#include <penstock/job/adapters/endpoint.hpp>
+#include <penstock/job/ports/declarations.hpp>
+#include <penstock/job/ports/output_steps.hpp>
+#include <penstock/job/unknown.hpp>
+#include <penstock/stages/extract.hpp>
+#include <penstock/stages/write.hpp>
+
+#include <any>
+#include <cstddef>
+#include <functional>
+#include <map>
+#include <memory>
+#include <string>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+namespace penstock {
+
+class job_context;
+
+namespace detail {
+
+/// The value under a label or name.
+template <class Map>
+auto& declared(Map& all, std::string const& key, std::string_view what) {
+    if (auto const found = all.find(key); found != all.end()) return found->second;
+    std::vector<std::string> keys;
+    keys.reserve(all.size());
+    for (auto const& each : all) keys.push_back(each.first);
+    refuse_unknown(what, key, keys);
+}
+
+/// What the ports and parameters of a job stand for in one run.
+struct job_wiring {
+    std::map<std::string, endpoint> inputs;
+    std::map<std::string, endpoint> outputs;
+    std::map<std::string, std::any> params;
+    std::size_t preview = 0;
+    /// The columns that the pipeline gives to each output, as far as it has been built.
+    std::map<std::string, schema const*> written;
+    /// Stages may refer to what it has captured.
+    std::function<task(job_context const&)> definition;
+};
+
+template <class Row>
+struct output_stage : planned_stage {
+    std::shared_ptr<job_context const> context;
+    std::string label;
+
+    static constexpr bool is_sink = true;
+    static constexpr bool takes_any = std::is_same_v<Row, untyped>;
+    template <class In>
+    using output = unless_fault<written, as_table<In>, fit<In, std::conditional_t<takes_any, In, Row>>>;
+
+    template <class In>
+    plan attach() const;
+};
+
+} // namespace detail
+
+/// What the code that builds a job's pipeline gets. It lasts as long as that pipeline, so stages may refer to it.
+class job_context : public std::enable_shared_from_this<job_context> {
+public:
+    explicit job_context(detail::job_wiring wiring) : wiring_(std::move(wiring)) {}
+
+    /// The rows of an input.
+    template <class Row>
+    auto read(input_port<Row> const& port) const {
+        return pipeline<Row>(input_plan(port.label, schema_of<Row>()));
+    }
+
+    /// Ends a pipeline or a branch in an output, which gets the columns that it declares, in their order.
+    template <class Row>
+    auto write(output_port<Row> const& port) const {
+        return chain(detail::output_stage<Row>{{}, shared_from_this(), port.label});
+    }
+
+    /// The value of a parameter.
+    template <class T>
+    T const& operator[](parameter<T> const& wanted) const {
+        return std::any_cast<T const&>(detail::declared(wiring_.params, wanted.name, "parameter"));
+    }
+
+private:
+    friend class job;
+    template <class Row>
+    friend struct detail::output_stage;
+
+    detail::plan input_plan(std::string const& label, schema const& columns) const {
+        return detail::extract_plan(detail::declared(wiring_.inputs, label, "input"), columns);
+    }
+
+    detail::plan output_plan(std::string const& label, schema const& has, schema const& wants) const {
+        using namespace detail;
+        endpoint const& target = declared(wiring_.outputs, label, "output");
+        wiring_.written[label] = &wants;
+        std::string const name = "write " + target.describe();
+        plan const writing = write_stage{{}, name, target, target.bad_rows()}.to_plan(wants);
+        auto const build = [self = shared_from_this(), writing, label, &wants](stream& flow, run_context& run) {
+            if (run.is_trial && self->wiring_.preview > 0) add_preview(flow, run, label, wants, self->wiring_.preview);
+            else writing.build(flow, run);
+        };
+        return arrangement_plan(has, wants) + plan(name, "parallel", build);
+    }
+
+    mutable detail::job_wiring wiring_;
+};
+
+template <class Row>
+template <class In>
+detail::plan detail::output_stage<Row>::attach() const {
+    return context->output_plan(label, schema_of<In>(), schema_of<std::conditional_t<takes_any, In, Row>>());
+}
+
+} // namespace penstock
