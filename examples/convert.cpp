@@ -1,27 +1,26 @@
-// convert IN OUT [PART] copies any table to another format. Extensions pick the formats and the compression.
-#include "by_extension.hpp"
-
+// convert IN OUT copies any table to another format. Extensions pick the formats and the compression.
 #include <penstock/compress.hpp>
+#include <penstock/job/adapters.hpp>
 #include <penstock/json.hpp>
 #include <penstock/xlsx.hpp>
 #include <penstock/xml.hpp>
 
-#include <cstddef>
 #include <iostream>
 
 namespace ps = penstock;
 
 int main(int count, char** arguments) try {
-    if (count < 3 || count > 4) {
-        std::cerr << "usage: convert IN OUT [PART]\n"
+    if (count != 3) {
+        std::cerr << "usage: convert IN OUT\n"
                      "Files end in .csv, .tsv, .json, .jsonl, .ndjson, .xml or .xlsx, and text may add .gz or .zst.\n"
-                     "PART is the path of IN's records in JSON or XML, or the name of its sheet.\n";
+                     "Options follow a #, as in 'orders.json#records=data' or 'book.xlsx#sheet=Q1'.\n";
         return 2;
     }
-    constexpr std::size_t sample_size = std::size_t{16} << 20;
-    auto const rows = read_table(arguments[1], count == 4 ? arguments[3] : "", sample_size);
-    ps::summary const done = (rows | ps::write(table_writer(arguments[2]))).run();
-    fmt::print("{} rows written to {}\n", done.written, arguments[2]);
+    // JSON and XML have no header, so their columns come from a sample at the top.
+    ps::endpoint const from =
+        ps::locate(arguments[1], "", {}, {{"sample_records", "65536"}, {"sample_size", "16777216"}});
+    ps::summary const done = (ps::extract<ps::untyped>(from) | ps::write(ps::locate(arguments[2]))).run();
+    std::cerr << done.written << " rows written\n";
 } catch (std::exception const& problem) {
     std::cerr << problem.what() << '\n';
     return 1;

@@ -1,8 +1,7 @@
-// infer_schema FILE [PART] reads all of a table and prints a schema to paste. Each type is tried with the converter
+// infer_schema LOCATION reads all of a table and prints a schema to paste. Each type is tried with the converter
 // that a source would use for it.
-#include "by_extension.hpp"
-
 #include <penstock/compress.hpp>
+#include <penstock/job/adapters.hpp>
 #include <penstock/json.hpp>
 #include <penstock/xlsx.hpp>
 #include <penstock/xml.hpp>
@@ -160,13 +159,13 @@ void add_rows(shape& table, ps::pipeline<ps::untyped> const& rows, pass now) {
 }
 
 int main(int count, char** arguments) try {
-    if (count < 2 || count > 3) {
-        std::cerr << "usage: infer_schema FILE [PART]\n"
-                     "PART is the path of the records in JSON or XML, or the name of a sheet.\n";
+    if (count != 2) {
+        std::cerr << "usage: infer_schema LOCATION, such as sales.csv or 'book.xlsx#sheet=Q1'\n";
         return 2;
     }
-    constexpr std::size_t sample_size = std::size_t{256} << 20;
-    auto const rows = read_table(arguments[1], count == 3 ? arguments[2] : "", sample_size);
+    ps::endpoint const from =
+        ps::locate(arguments[1], "", {}, {{"sample_records", "1048576"}, {"sample_size", "268435456"}});
+    auto const rows = ps::extract<ps::untyped>(from);
     shape table;
     add_rows(table, rows | ps::take(1000), pass::observe);
     add_rows(table, rows, pass::convert);

@@ -33,8 +33,9 @@ inline std::string_view database_part(std::string const& address) {
     std::string const scheme = scheme_of(address);
     if (scheme == "postgres" || scheme == "postgresql") return "postgres";
     if (scheme == "odbc" || scheme == "mysql" || scheme == "mariadb") return "odbc";
-    bool const is_file = address.find("://") == nowhere && (has_extension(address, ".db") ||
-                         has_extension(address, ".sqlite") || has_extension(address, ".sqlite3"));
+    bool const is_file =
+        address.find("://") == nowhere &&
+        (has_extension(address, ".db") || has_extension(address, ".sqlite") || has_extension(address, ".sqlite3"));
     return scheme == "sqlite" || is_file ? "sqlite" : "";
 }
 
@@ -59,17 +60,20 @@ inline format_entry const& format_of(std::string const& name, location_text& giv
     for (format_entry const& each : known_formats)
         if (name == "-" || has_format_extension(name, fmt::format(".{}", each.name))) return each;
     fail(cause::usage, "{}the extension names no format; add #format= and one of {}",
-         may_hold_secret(name) ? "" : name + ": ", fmt::join(names, ", "));
+         may_hold_secret(name) ? "" : name + ": ", listed(names));
 }
 
 } // namespace detail
 
 /// What a text such as "sales.csv.gz", "book.xlsx#sheet=Q1" or "postgresql://host/shop#table=sales" names. Nothing
 /// is opened. In a database it is `table` unless the text says otherwise, and `options` override those in the text.
+/// `defaults` count where the text is silent and the adapter has such an option.
 inline endpoint locate(std::string_view text, std::string const& table = {},
-                       std::map<std::string, std::string> const& options = {}) {
+                       std::map<std::string, std::string> const& options = {},
+                       std::map<std::string, std::string> defaults = {}) {
     detail::location_text given(text);
     for (auto const& [name, value] : options) given.set(name, value);
+    given.fall_back_on(std::move(defaults));
     std::string const& address = given.address();
 
     if (std::string_view const part = detail::database_part(address); !part.empty()) {
@@ -81,9 +85,9 @@ inline endpoint locate(std::string_view text, std::string const& table = {},
     detail::format_entry const& format = detail::format_of(where.name(), given);
     if (format.make == nullptr) detail::refuse_missing_part(format.name, format.part);
     if (given.take("mode").value_or("replace") != "replace")
-        detail::fail(cause::usage, "{} is written whole; only a table has write modes other than replace", where.name());
-    bool const is_file = address != "-" && address.find("://") == detail::nowhere;
-    endpoint found = format.make(where, given, is_file ? std::vector{address} : std::vector<std::string>{});
+        detail::fail(cause::usage, "{} is written whole; only a table has write modes other than replace",
+                     where.name());
+    endpoint found = format.make(where, given);
     given.finish();
     return found;
 }

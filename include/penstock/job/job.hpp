@@ -31,7 +31,9 @@ public:
     template <class Row>
     input_port<Row> input(std::string const& label, std::string help, input_choice by_default = {}) {
         if constexpr (detail::is_fault<detail::as_schema<Row>>) typename detail::as_schema<Row>::mistake{};
-        else inputs_.push_back({fresh(label, labels_of(inputs_)), std::move(help), &schema_of<Row>(), std::move(by_default)});
+        else
+            inputs_.push_back(
+                {fresh(label, labels_of(inputs_)), std::move(help), &schema_of<Row>(), std::move(by_default)});
         return {label};
     }
 
@@ -51,18 +53,17 @@ public:
         using coded = detail::codec<T>;
         if constexpr (!coded::is_cell) not_a_parameter_type<T>{};
         else
-            params_.push_back(
-                {fresh(name, param_names()), std::move(help), coded::describe(), nullptr,
-                 [](std::string_view text, std::string_view subject) {
-                     return std::any(detail::typed_value<T>(text, subject));
-                 },
-                 [](std::any const& value, arena& memory) {
-                     return coded::store(detail::lend<T>(std::any_cast<T const&>(value)), memory);
-                 },
-                 [] {
-                     if constexpr (std::default_initializable<T>) return std::any(T{});
-                     else return std::any();
-                 }});
+            params_.push_back({fresh(name, param_names()), std::move(help), coded::describe(), nullptr,
+                               [](std::string_view text, std::string_view subject) {
+                                   return std::any(detail::typed_value<T>(text, subject));
+                               },
+                               [](std::any const& value, arena& memory) {
+                                   return coded::store(detail::lend<T>(std::any_cast<T const&>(value)), memory);
+                               },
+                               [] {
+                                   if constexpr (std::default_initializable<T>) return std::any(T{});
+                                   else return std::any();
+                               }});
         return {name};
     }
 
@@ -158,6 +159,7 @@ private:
         check_keys(given.modes, "output", labels_of(outputs_));
         check_keys(given.params, "parameter", param_names());
         detail::job_wiring made;
+        made.log = given.log;
         made.preview = given.preview;
         made.definition = definition_;
         std::string missing;

@@ -65,19 +65,19 @@ def convert():
     texts = [".CSV", ".tsv", ".json", ".jsonl", ".ndjson", ".xml"]
     for suffix in [".xlsx", *(text + packing for text in texts for packing in ("", ".gz", ".zst"))]:
         target = Path("out" + suffix)
-        assert run(CONVERT, source, target) == f"2 rows written to {target}\n"
+        assert run(CONVERT, source, target) == ""
         assert load(target) == TABLE, (target, load(target))
         source = target
 
     Path("nested.json").write_text('{"data": [{"id": 1, "items": [{"sku": "a"}, {"sku": null}]}]}')
-    run(CONVERT, "nested.json", "nested.xml", "data")
+    run(CONVERT, "nested.json#records=data", "nested.xml")
     run(CONVERT, "nested.xml", "nested.jsonl")
     assert load(Path("nested.jsonl")) == [["id", "items"], ["1", [{"sku": "a"}, {"sku": None}]]]
 
     Path("cut.xml").write_text("<t><r><a>1</a></r>\n<r>")
     assert "cut.xml:2:" in complaint(CONVERT, "cut.xml", "never.csv")
     assert "never.doc: the extension" in complaint(CONVERT, "in.csv", "never.doc")
-    assert "have a PART" in complaint(CONVERT, "in.csv", "never.csv", "rows")
+    assert "no option" in complaint(CONVERT, "in.csv#records=rows", "never.csv")
     assert "usage" in complaint(CONVERT, "in.csv")
     assert not list(Path().glob("*never*"))
 
@@ -142,9 +142,10 @@ def corpus():
         assert load(Path("c.csv")) == expected, path
     assert fields(real / "airports.csv")["iata"] == "string"
     assert fields(real / "bechdel-movies.csv")["domgross"] == "optional<int64_t>"
-    assert fields(real / "iso4217-table_a1.xml", "CcyNtry")["CcyNbr"] == "optional<string>"
+    assert fields(real / "iso4217-table_a1.xml#records=CcyNtry")["CcyNbr"] == "optional<string>"
     assert fields(CORPUS / "pbpython-sales" / "salesfunnel.xlsx")["Price"] == "int64_t"
-    assert run(CONVERT, real / "earthquakes.json", "quakes.xml", "features").startswith("1707 rows")
+    run(CONVERT, real / "earthquakes.json#records=features", "quakes.xml")
+    assert len(ElementTree.parse("quakes.xml").getroot()) == 1707
 
 
 CORPUS = Path(os.environ.get("PENSTOCK_CORPUS", "")).resolve()

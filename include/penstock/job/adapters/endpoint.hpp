@@ -9,21 +9,19 @@
 #include <optional>
 #include <string>
 #include <utility>
-#include <vector>
 
 namespace penstock {
 
 /// A source, a sink or both, whatever their type. Opening it in a direction that it lacks is an error.
 class endpoint {
 public:
-    /// Keeps what `description` can do. `files` are the local paths or globs behind it.
+    /// Keeps what `description` can do.
     template <class Description>
         requires source<Description> || sink<Description>
-    static endpoint of(Description const& description, std::vector<std::string> files = {}) {
+    static endpoint of(Description const& description) {
         endpoint made(description);
         if constexpr (source<Description>) made.read_from(description);
         if constexpr (sink<Description>) made.write_to(description);
-        made.files_ = std::move(files);
         return made;
     }
 
@@ -43,7 +41,6 @@ public:
 
     std::string describe() const { return text_; }
     std::optional<bad_row_policy> bad_rows() const { return policy_; }
-    std::vector<std::string> const& files() const { return files_; }
     bool has_old_output() const { return has_old_output_ && has_old_output_(); }
 
     void announce(transaction& outputs) const {
@@ -80,11 +77,26 @@ private:
 
     std::string text_;
     std::optional<bad_row_policy> policy_;
-    std::vector<std::string> files_;
     std::function<std::unique_ptr<reader>(read_context const&)> read_;
     std::function<std::unique_ptr<writer>(write_context const&)> write_;
     std::function<void(transaction&)> announce_;
     std::function<bool()> has_old_output_;
+};
+
+/// Any source.
+class any_source {
+public:
+    template <class Source>
+        requires(!std::same_as<Source, any_source>) && source<Source>
+    any_source(Source const& description) : from_(endpoint::of_source(description)) {}
+
+    std::string describe() const { return from_.describe(); }
+    std::optional<bad_row_policy> bad_rows() const { return from_.bad_rows(); }
+    void announce(transaction& outputs) const { from_.announce(outputs); }
+    std::unique_ptr<reader> open(read_context const& run) const { return from_.open(run); }
+
+private:
+    endpoint from_;
 };
 
 } // namespace penstock

@@ -62,10 +62,13 @@ public:
 
     std::string const& address() const { return address_; }
     void set(std::string const& name, std::string const& value) { options_[name] = value; }
+    /// Values for the options that are not given, and that an adapter need not know.
+    void fall_back_on(std::map<std::string, std::string> defaults) { defaults_ = std::move(defaults); }
 
     std::optional<std::string> take(std::string const& name) {
         known_.push_back(name);
-        auto const found = options_.extract(name);
+        auto found = options_.extract(name);
+        if (!found) found = defaults_.extract(name);
         return found ? std::optional(found.mapped()) : std::nullopt;
     }
 
@@ -112,6 +115,7 @@ private:
 
     std::string address_;
     std::map<std::string, std::string> options_;
+    std::map<std::string, std::string> defaults_;
     std::vector<std::string> known_;
 };
 

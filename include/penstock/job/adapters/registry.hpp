@@ -10,7 +10,6 @@
 #include <string>
 #include <string_view>
 #include <utility>
-#include <vector>
 
 // Which adapters a location can name, and which of them the program has.
 namespace penstock::detail {
@@ -19,14 +18,14 @@ struct format_entry {
     std::string_view name; ///< Also its extension.
     std::string_view part;
     /// Null unless the program has the part.
-    endpoint (*make)(place const&, location_text&, std::vector<std::string> files) = nullptr;
+    endpoint (*make)(place const&, location_text&) = nullptr;
 };
 
 template <class Traits, bool HasTabs = false>
-endpoint format_endpoint(place const& where, location_text& given, std::vector<std::string> files) {
+endpoint format_endpoint(place const& where, location_text& given) {
     auto options = take_options<typename Traits::options>(given);
     if constexpr (HasTabs) options = with_tabs(std::move(options));
-    return endpoint::of(format_at<Traits>(where, std::move(options)), std::move(files));
+    return endpoint::of(format_at<Traits>(where, std::move(options)));
 }
 
 inline constinit std::array<format_entry, 9> known_formats{{{"csv", "penstock"},

@@ -20,7 +20,8 @@ inline std::string help_entry(std::string const& name, std::string const& help, 
 /// What follows the options in --help.
 inline std::string declarations_as_help(job const& declared) {
     std::string text = "\nInputs:\n";
-    for (port_declaration const& each : declared.inputs()) text += help_entry(each.label, each.help, shown_default(each));
+    for (port_declaration const& each : declared.inputs())
+        text += help_entry(each.label, each.help, shown_default(each));
     text += "\nOutputs:\n";
     for (port_declaration const& each : declared.outputs())
         text += help_entry(each.label, each.help, shown_default(each));
@@ -31,11 +32,13 @@ inline std::string declarations_as_help(job const& declared) {
     std::string formats;
     for (format_entry const& each : known_formats)
         if (each.make != nullptr) add_to_list(formats, each.name);
-    return text + fmt::format("\nA LOCATION is a path, a glob, - for standard input or output, or a URL. Options follow a #, as in\n"
-                              "sales.txt#format=csv&delimiter=; or postgresql://host/shop#table=sales.\n"
-                              "Formats in this program: {}.\n\n"
-                              "Exit codes: 2 bad usage, 3 bad data, 4 outside failure, 5 committed but not delivered.\n",
-                              formats);
+    return text +
+           fmt::format(
+               "\nA LOCATION is a path, a glob, - for standard input or output, or a URL. Options follow a #, as in\n"
+               "sales.txt#format=csv&delimiter=; or postgresql://host/shop#table=sales.\n"
+               "Formats in this program: {}.\n\n"
+               "Exit codes: 2 bad usage, 3 bad data, 4 outside failure, 5 committed but not delivered.\n",
+               formats);
 }
 
 /// The options that say what a job's ports and parameters are.

@@ -39,6 +39,7 @@ struct job_wiring {
     std::map<std::string, endpoint> outputs;
     std::map<std::string, std::any> params;
     std::size_t preview = 0;
+    logger log;
     /// The columns that the pipeline gives to each output, as far as it has been built.
     std::map<std::string, schema const*> written;
     /// Stages may refer to what it has captured.
@@ -78,6 +79,9 @@ public:
         return chain(detail::output_stage<Row>{{}, shared_from_this(), port.label});
     }
 
+    /// The run's log.
+    logger const& log() const { return wiring_.log; }
+
     /// The value of a parameter.
     template <class T>
     T const& operator[](parameter<T> const& wanted) const {
@@ -99,8 +103,8 @@ private:
         wiring_.written[label] = &wants;
         std::string const name = "write " + target.describe();
         plan const writing = write_stage{{}, name, target, target.bad_rows()}.to_plan(wants);
-        auto const build = [self = shared_from_this(), writing, label, &wants](stream& flow, run_context& run) {
-            if (run.is_trial && self->wiring_.preview > 0) add_preview(flow, run, label, wants, self->wiring_.preview);
+        auto const build = [limit = wiring_.preview, writing, label, &wants](stream& flow, run_context& run) {
+            if (run.is_trial && limit > 0) add_preview(flow, run, label, wants, limit);
             else writing.build(flow, run);
         };
         return arrangement_plan(has, wants) + plan(name, "parallel", build);

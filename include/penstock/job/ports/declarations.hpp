@@ -1,6 +1,7 @@
 #pragma once
 
 #include <penstock/job/adapters/endpoint.hpp>
+#include <penstock/job/log.hpp>
 
 #include <any>
 #include <concepts>
@@ -91,6 +92,7 @@ struct parameter {
 /// What one run of a job changes of its defaults. Maps go by label or name.
 struct job_arguments {
     std::map<std::string, input_choice> inputs{};
+    logger log{};
     std::map<std::string, std::string> modes{}; ///< Write modes, such as "append" or "upsert:id".
     std::map<std::string, output_choice> outputs{};
     std::map<std::string, std::string> params{};

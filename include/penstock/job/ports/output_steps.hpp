@@ -40,7 +40,8 @@ inline plan arrangement_plan(schema const& has, schema const& wants) {
 /// Puts a title before the table, which comes in one piece.
 class titled_output final : public byte_writer {
 public:
-    titled_output(std::shared_ptr<byte_writer> out, std::string title) : out_(std::move(out)), title_(std::move(title)) {}
+    titled_output(std::shared_ptr<byte_writer> out, std::string title)
+        : out_(std::move(out)), title_(std::move(title)) {}
 
     void write(std::string_view bytes) override { out_->write(std::exchange(title_, {}).append(bytes)); }
 
