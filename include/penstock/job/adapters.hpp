@@ -60,7 +60,7 @@ inline format_entry const& format_of(std::string const& name, location_text& giv
     for (format_entry const& each : known_formats)
         if (name == "-" || has_format_extension(name, fmt::format(".{}", each.name))) return each;
     fail(cause::usage, "{}the extension names no format; add #format= and one of {}",
-         may_hold_secret(name) ? "" : name + ": ", listed(names));
+         may_hold_secret(name) ? "" : name + ": ", with_commas(names));
 }
 
 } // namespace detail

@@ -49,7 +49,7 @@ public:
 
     /// Declares a parameter that each run must give.
     template <class T>
-    parameter<T> param(std::string const& name, std::string help) {
+    job_parameter<T> param(std::string const& name, std::string help) {
         using coded = detail::codec<T>;
         if constexpr (!coded::is_cell) not_a_parameter_type<T>{};
         else
@@ -69,14 +69,14 @@ public:
 
     /// Declares a parameter with a default.
     template <class T>
-    parameter<T> param(std::string const& name, std::string help, std::type_identity_t<T> by_default) {
+    job_parameter<T> param(std::string const& name, std::string help, std::type_identity_t<T> by_default) {
         return param<T>(name, std::move(help), [value = std::move(by_default)] { return value; });
     }
 
     /// Declares a parameter whose default is computed for each run, such as yesterday's date.
     template <class T, std::invocable Function>
-    parameter<T> param(std::string const& name, std::string help, Function by_default) {
-        parameter<T> made = param<T>(name, std::move(help));
+    job_parameter<T> param(std::string const& name, std::string help, Function by_default) {
+        job_parameter<T> made = param<T>(name, std::move(help));
         params_.back().by_default = [compute = std::move(by_default)] { return std::any(T(compute())); };
         return made;
     }
@@ -155,10 +155,12 @@ private:
     /// With `to_describe`, placeholders stand for all ports and for missing parameters.
     detail::job_wiring wire(job_arguments const& given, bool to_describe = false) const {
         check_keys(given.inputs, "input", labels_of(inputs_));
+        check_keys(given.rules, "input", labels_of(inputs_));
         check_keys(given.outputs, "output", labels_of(outputs_));
         check_keys(given.modes, "output", labels_of(outputs_));
         check_keys(given.params, "parameter", param_names());
         detail::job_wiring made;
+        made.rules = given.rules;
         made.log = given.log;
         made.preview = given.preview;
         made.definition = definition_;

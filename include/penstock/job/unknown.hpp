@@ -12,7 +12,7 @@ namespace penstock::detail {
 /// Whether text that was typed in the wrong place could be a part of a URL or connection string.
 inline bool may_hold_secret(std::string_view text) { return text.find_first_of(":@=") != std::string_view::npos; }
 
-inline std::string listed(std::vector<std::string> const& names) {
+inline std::string with_commas(std::vector<std::string> const& names) {
     std::string list;
     for (std::string const& each : names) add_to_list(list, each);
     return list;
@@ -25,7 +25,7 @@ inline std::string listed(std::vector<std::string> const& names) {
                                     ? fmt::format("there is no such {}", what)
                                     : fmt::format("there is no {} {}", what, excerpt(given));
     if (valid.empty()) fail(cause::usage, "{}, nor any other", problem);
-    fail(cause::usage, "{}; the valid ones are {}", problem, listed(valid));
+    fail(cause::usage, "{}; the valid ones are {}", problem, with_commas(valid));
 }
 
 } // namespace penstock::detail

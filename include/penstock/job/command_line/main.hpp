@@ -43,7 +43,7 @@ inline std::string declarations_as_help(job const& declared) {
 
 /// The options that say what a job's ports and parameters are.
 struct job_flags {
-    std::vector<std::string> inputs, outputs, modes, params;
+    std::vector<std::string> inputs, outputs, modes, params, rules;
     std::optional<std::size_t> limit;
     bool explains = false;
     bool describes = false;
@@ -54,21 +54,24 @@ struct job_flags {
         add_repeatable(app, "--mode", modes, "[LABEL=]MODE",
                        "For tables: create, append, replace, recreate, upsert:KEY,... or replace_by:KEY,...");
         add_repeatable(app, "--param", params, "NAME=VALUE", "Set a parameter");
+        add_repeatable(app, "--rules", rules, "LABEL=FILE", "Check an input's rows against the rules in a file");
         std::string const group = "Without writing anything";
         run_flags::add_number(app, "--limit", limit, "Print the first rows of each output")->group(group);
-        auto* const explain = app.add_flag("--explain", explains, "Print the plan")->group(group);
-        app.add_flag("--describe", describes, "Print ports, schemas and parameters as JSON")
-            ->excludes(explain)
-            ->group(group);
+        app.add_flag("--explain", explains, "Print the plan")->group(group);
+        app.add_flag("--describe", describes, "Print ports, schemas and parameters as JSON")->group(group);
     }
 
     job_arguments arguments_for(job const& declared) const {
         if (limit == std::size_t{0}) fail(cause::usage, "--limit is at least 1");
+        if (int{explains} + int{describes} + int{limit.has_value()} > 1)
+            fail(cause::usage, "choose one of --limit, --explain and --describe");
         job_arguments given;
         given.preview = limit.value_or(0);
         given.params = assignments(params, "--param");
         for (auto const& [label, text] : assignments(inputs, "--input")) given.inputs[label] = text;
         for (auto const& [label, text] : assignments(outputs, "--output")) given.outputs[label] = text;
+        for (std::string const& each : rules)
+            for (auto const& [label, path] : assignments({each}, "--rules")) given.rules[label] += rules_file(path);
         std::vector<std::string> labelled;
         for (std::string const& mode : modes) {
             if (mode.find('=') != nowhere) labelled.push_back(mode);
@@ -96,7 +99,8 @@ inline int main(job const& declared, int count, char const* const* arguments, ru
     running.add_to(app);
     return detail::run_command(app, count, arguments, [&] {
         if (helps) return fmt::print("{}{}", app.help(), detail::declarations_as_help(declared));
-        job_arguments const given = wiring.arguments_for(declared);
+        job_arguments given = wiring.arguments_for(declared);
+        given.log = running.log();
         if (wiring.describes) return fmt::print("{}\n", declared.describe(given));
         task const work = declared.build(given);
         running.options.trial = running.options.trial || wiring.limit;

@@ -3,10 +3,12 @@
 #include <penstock/engine/pipeline.hpp>
 #include <penstock/job/adapters.hpp>
 #include <penstock/job/command_line/parsing.hpp>
+#include <penstock/job/run_log.hpp>
 
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <vector>
 
 namespace penstock::detail {
 
@@ -16,9 +18,8 @@ struct run_flags {
 
     void add_to(CLI::App& app) {
         std::string group = "Bad rows (by default the first one stops the run)";
-        auto* const rejects = app.add_option("--rejects", rejects_, "Write them here, and go on");
-        rejects->type_name("LOCATION")->group(group);
-        app.add_flag("--discard-bad-rows", discards_, "Count them, and go on")->excludes(rejects)->group(group);
+        app.add_option("--rejects", rejects_, "Write them here, and go on")->type_name("LOCATION")->group(group);
+        app.add_flag("--discard-bad-rows", discards_, "Count them, and go on")->group(group);
         add_number(app, "--max-bad-rows", budget_.max_rows, "Fail past this many")->group(group);
         add_number(app, "--max-bad-share", budget_.max_share, "Fail past this share, from 0 to 1")->group(group);
 
@@ -28,6 +29,19 @@ struct run_flags {
             ->transform(CLI::AsSizeValue(false).description(""))
             ->type_name("SIZE")
             ->group(group);
+
+        group = "Watching";
+        add_repeatable(app, "--log-level", log_levels_, "[STAGE=]LEVEL", "debug, info, warning (default), error or off")
+            ->group(group);
+        app.add_option("--log-file", log_file_, "Add the log to this file too")->type_name("PATH")->group(group);
+    }
+
+    /// The log that the flags ask for. The first call opens it.
+    logger const& log() const {
+        if (log_) return *log_;
+        log_options terms{.file = log_file_};
+        for (std::string const& each : log_levels_) set_log_level(terms, each);
+        return log_.emplace(terms);
     }
 
     /// Runs it as the flags say, and lets signals interrupt it.
@@ -35,6 +49,7 @@ struct run_flags {
         run_options chosen = checked_options();
         monitor const watch = chosen.watch.emplace(chosen.watch.value_or(monitor()));
         signal_guard const signals(watch);
+        run_log const logging(log(), watch);
         return work.run(chosen);
     }
 
@@ -42,6 +57,7 @@ struct run_flags {
     run_options checked_options() const {
         constexpr std::size_t most_threads = 1024;
         if (options.threads > most_threads) fail(cause::usage, "--threads is at most {}", most_threads);
+        if (rejects_ && discards_) fail(cause::usage, "choose one of --rejects and --discard-bad-rows");
         run_options chosen = options;
         if (rejects_) chosen.bad_rows = divert(locate(*rejects_, "rejects"), budget_);
         else if (discards_) chosen.bad_rows = discard(budget_);
@@ -61,6 +77,9 @@ private:
     std::optional<std::string> rejects_;
     bool discards_ = false;
     bad_row_options budget_;
+    std::vector<std::string> log_levels_;
+    std::string log_file_;
+    mutable std::optional<logger> log_;
 };
 
 } // namespace penstock::detail

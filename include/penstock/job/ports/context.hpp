@@ -3,6 +3,7 @@
 #include <penstock/job/adapters/endpoint.hpp>
 #include <penstock/job/ports/declarations.hpp>
 #include <penstock/job/ports/output_steps.hpp>
+#include <penstock/job/rules/stage.hpp>
 #include <penstock/job/unknown.hpp>
 #include <penstock/stages/extract.hpp>
 #include <penstock/stages/write.hpp>
@@ -40,6 +41,7 @@ struct job_wiring {
     std::map<std::string, std::any> params;
     std::size_t preview = 0;
     logger log;
+    std::map<std::string, text_rules> rules;
     /// The columns that the pipeline gives to each output, as far as it has been built.
     std::map<std::string, schema const*> written;
     /// Stages may refer to what it has captured.
@@ -84,7 +86,7 @@ public:
 
     /// The value of a parameter.
     template <class T>
-    T const& operator[](parameter<T> const& wanted) const {
+    T const& operator[](job_parameter<T> const& wanted) const {
         return std::any_cast<T const&>(detail::declared(wiring_.params, wanted.name, "parameter"));
     }
 
@@ -94,7 +96,9 @@ private:
     friend struct detail::output_stage;
 
     detail::plan input_plan(std::string const& label, schema const& columns) const {
-        return detail::extract_plan(detail::declared(wiring_.inputs, label, "input"), columns);
+        detail::plan const rows = detail::extract_plan(detail::declared(wiring_.inputs, label, "input"), columns);
+        auto const found = wiring_.rules.find(label);
+        return found == wiring_.rules.end() ? rows : rows + detail::text_rules_plan(found->second, columns);
     }
 
     detail::plan output_plan(std::string const& label, schema const& has, schema const& wants) const {

@@ -2,6 +2,7 @@
 
 #include <penstock/job/adapters/endpoint.hpp>
 #include <penstock/job/log.hpp>
+#include <penstock/job/rules/text_rules.hpp>
 
 #include <any>
 #include <concepts>
@@ -85,7 +86,7 @@ struct output_port {
 
 /// What `job::param` returns, for `job_context::operator[]`.
 template <class T>
-struct parameter {
+struct job_parameter {
     std::string name;
 };
 
@@ -97,6 +98,7 @@ struct job_arguments {
     std::map<std::string, output_choice> outputs{};
     std::map<std::string, std::string> params{};
     std::size_t preview = 0; ///< In a trial, each output prints this many rows, and then wants no more.
+    std::map<std::string, text_rules> rules{}; ///< For the rows of inputs.
 };
 
 } // namespace penstock

@@ -53,13 +53,15 @@ private:
 /// Prints the stream's first `limit` rows on standard output, and ends it there unless another output needs more.
 inline void add_preview(stream& flow, run_context& run, std::string const& label, schema const& columns,
                         std::size_t limit) {
-    flow.add_stage(run, "preview of " + label, {}, stage_role::sink);
+    flow.add_stage(run, fmt::format("take({})", limit));
     flow.add_step(step_mode::user_code, [left = limit, may_stop = !flow.must_drain](morsel& piece) mutable {
         std::size_t const kept = std::min(left, piece.rows.size());
         piece.rows.resize(kept);
         left -= kept;
         if (left == 0 && kept > 0 && may_stop) piece.stop_after(piece.rows.records[kept - 1]);
+        piece.count_rows();
     });
+    flow.add_stage(run, "preview of " + label, {}, stage_role::sink);
     auto out = std::make_shared<titled_output>(standard_output.write({run.outputs}), label + ":\n");
     write_to(flow, std::make_unique<table_printer>(std::move(out), limit), columns);
 }
