@@ -1,0 +1,3 @@
+if(TARGET penstock::sqlite)
+  penstock_tests(watch PARTS sqlite)
+endif()
