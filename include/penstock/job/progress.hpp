@@ -1,0 +1,94 @@
+#pragma once
+
+#include <penstock/engine/monitor.hpp>
+#include <penstock/job/watching/progress_line.hpp>
+
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include <chrono>
+#include <condition_variable>
+#include <cstdlib>
+#include <functional>
+#include <mutex>
+#include <string>
+#include <string_view>
+#include <thread>
+#include <utility>
+
+namespace penstock {
+
+struct progress_options {
+    int descriptor = STDERR_FILENO;
+    /// Between two drawings, and before the first, so that a short run shows nothing.
+    std::chrono::milliseconds interval{200};
+};
+
+/// While it lives, shows how far a watched run has got, if the descriptor is a terminal. It leaves nothing behind.
+class progress_bar {
+public:
+    explicit progress_bar(monitor watch, progress_options options = {}) : watch_(std::move(watch)), options_(options) {
+        char const* const terminal = std::getenv("TERM");
+        if (::isatty(options_.descriptor) == 1 && (terminal == nullptr || std::string_view(terminal) != "dumb"))
+            painter_ = std::thread([this] { paint(); });
+    }
+    progress_bar(progress_bar const&) = delete;
+    progress_bar& operator=(progress_bar const&) = delete;
+    ~progress_bar() {
+        above([this] { is_over_ = true; });
+        over_.notify_one();
+        if (painter_.joinable()) painter_.join();
+    }
+
+    /// Erases the bar and calls `print`, whose lines then stand above it. Any thread may call it.
+    void above(std::function<void()> const& print) {
+        std::scoped_lock const lock(mutex_);
+        if (std::exchange(is_shown_, false)) show({});
+        print();
+    }
+
+private:
+    void paint() {
+        using clock = std::chrono::steady_clock;
+        auto const start = clock::now();
+        detail::progress_line line;
+        std::unique_lock lock(mutex_);
+        while (!over_.wait_for(lock, options_.interval, [this] { return is_over_; })) {
+            // A caller of `above` may hold a lock of the run's, which `now` needs.
+            lock.unlock();
+            std::string const text =
+                line.next(watch_.now(), std::chrono::duration<double>(clock::now() - start).count(), width());
+            lock.lock();
+            if (is_over_ || is_in_background()) continue;
+            show(text);
+            is_shown_ = true;
+        }
+    }
+
+    /// The last column is left free, since some terminals wrap when it is written.
+    std::size_t width() const {
+        winsize size{};
+        return ::ioctl(options_.descriptor, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col - 1U : 79U;
+    }
+
+    bool is_in_background() const {
+        pid_t const foreground = ::tcgetpgrp(options_.descriptor);
+        return foreground > 0 && foreground != ::getpgrp();
+    }
+
+    /// A terminal that has gone away is no reason to fail a run.
+    void show(std::string const& text) const {
+        std::string const bytes = fmt::format("\r{}\x1b[K", text);
+        [[maybe_unused]] auto const written = ::write(options_.descriptor, bytes.data(), bytes.size());
+    }
+
+    monitor watch_;
+    progress_options options_;
+    std::mutex mutex_;
+    std::condition_variable over_;
+    bool is_over_ = false;
+    bool is_shown_ = false;
+    std::thread painter_;
+};
+
+} // namespace penstock
