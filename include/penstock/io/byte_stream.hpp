@@ -4,6 +4,7 @@
 #include <penstock/value/error.hpp>
 
 #include <atomic>
+#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -15,6 +16,9 @@
 namespace penstock {
 
 namespace detail {
+
+/// How long a wait lasts before it looks at whether it is still wanted.
+inline constexpr std::chrono::milliseconds patience{50};
 
 /// What a run's readers share with whoever watches it.
 struct run_signals {
@@ -32,7 +36,8 @@ struct run_signals {
 class cancellation {
 public:
     void request() const { flags_->requested = true; }
-    bool requested() const { return flags_->requested || (flags_->run && flags_->run->interrupted); }
+    bool requested() const { return flags_->requested || is_interrupted(); }
+    bool is_interrupted() const { return flags_->run && flags_->run->interrupted; }
 
     /// Ties it to a watched run, before any other thread has it.
     void follow(std::shared_ptr<detail::run_signals> run) const { flags_->run = std::move(run); }

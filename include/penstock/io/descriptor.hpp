@@ -8,6 +8,7 @@
 
 #include <cerrno>
 #include <csignal>
+#include <string>
 #include <string_view>
 #include <utility>
 
@@ -64,6 +65,11 @@ private:
     sigset_t pipe_signal_{};
     sigset_t old_mask_{};
 };
+
+/// Makes the names in a folder last through a power cut, where its file system can.
+inline void sync_folder(std::string const& path) {
+    if (descriptor const folder{::open(path.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC)}) ::fsync(folder.get());
+}
 
 inline void write_all(int file, std::string_view bytes, std::string_view name) {
     while (!bytes.empty()) {

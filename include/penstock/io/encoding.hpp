@@ -15,10 +15,12 @@ namespace penstock::detail {
 class transcoder {
 public:
     transcoder(std::string const& from, std::string const& to, std::string complaint)
-        : complaint_(std::move(complaint)) {
+        : complaint_(std::move(complaint)), may_substitute_(to.find("//") != std::string::npos) {
         iconv_t const opened = ::iconv_open(to.c_str(), from.c_str());
-        if (reinterpret_cast<std::intptr_t>(opened) == -1)
+        if (reinterpret_cast<std::intptr_t>(opened) == -1) {
+            if (errno != EINVAL) fail_system("iconv", "start");
             fail(cause::usage, "there is no .encoding {}", excerpt(from == "UTF-8" ? to : from));
+        }
         handle_.reset(opened);
     }
 
@@ -31,9 +33,12 @@ public:
         while (problem == E2BIG) {
             std::size_t room = left * 2 + 16;
             char* end = out.room(room);
-            bool const failed = ::iconv(handle_.get(), bytes.empty() ? nullptr : &in, &left, &end, &room) ==
-                                static_cast<std::size_t>(-1);
-            problem = failed ? errno : 0;
+            auto const substituted =
+                static_cast<std::ptrdiff_t>(::iconv(handle_.get(), bytes.empty() ? nullptr : &in, &left, &end, &room));
+            problem = substituted < 0 ? errno : 0;
+            // POSIX lets iconv put another character for one that the target lacks, and only count it.
+            if (substituted > 0 && !may_substitute_)
+                fail(cause::data, "{} at or before byte {}", complaint_, done_ + pending_.size() - left);
             out.end_at(end);
         }
         done_ += pending_.size() - left;
@@ -44,6 +49,7 @@ public:
 private:
     std::unique_ptr<void, int (*)(iconv_t)> handle_{nullptr, &::iconv_close};
     std::string complaint_;
+    bool may_substitute_; ///< As with "ASCII//TRANSLIT".
     std::string pending_;
     std::uint64_t done_ = 0;
 };

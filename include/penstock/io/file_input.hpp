@@ -2,6 +2,7 @@
 
 #include <penstock/io/byte_stream.hpp>
 #include <penstock/io/descriptor.hpp>
+#include <penstock/io/file_swap.hpp>
 
 #include <glob.h>
 #include <sys/stat.h>
@@ -56,10 +57,9 @@ public:
     }
 
     std::size_t read(char* into, std::size_t most) override {
-        constexpr int patience_ms = 50;
         while (true) {
             stop_.check();
-            if (pollfd wanted{file_.get(), POLLIN, 0}; ::poll(&wanted, 1, patience_ms) <= 0) continue;
+            if (pollfd wanted{file_.get(), POLLIN, 0}; ::poll(&wanted, 1, patience.count()) <= 0) continue;
             auto const count = ::read(file_.get(), into, most);
             if (count >= 0) return static_cast<std::size_t>(count);
             if (errno != EINTR && errno != EAGAIN) fail_system(name_, "read");
@@ -73,7 +73,8 @@ private:
 };
 
 inline input open_file(std::string const& path, cancellation const& stop) {
-    descriptor file(uninterrupted([&] { return ::open(path.c_str(), O_RDONLY | O_CLOEXEC); }));
+    // Otherwise a named pipe would wait for its writer here, where nothing can stop it.
+    descriptor file(uninterrupted([&] { return ::open(path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC); }));
     struct stat status{};
     if (!file || ::fstat(file.get(), &status) != 0) fail_system(path, "open");
     // Files that the kernel makes up claim to be empty.
@@ -93,7 +94,8 @@ inline std::vector<std::string> matching_files(std::string const& pattern) {
     if (status != 0 && status != GLOB_NOMATCH) fail(cause::outside, "{}: a folder cannot be listed", pattern);
     std::vector<std::string> paths;
     for (std::size_t i = 0; i < found.gl_pathc; ++i)
-        if (!std::string_view(found.gl_pathv[i]).ends_with('/')) paths.emplace_back(found.gl_pathv[i]);
+        if (!std::string_view(found.gl_pathv[i]).ends_with('/') && !file_swap::is_placeholder(found.gl_pathv[i]))
+            paths.emplace_back(found.gl_pathv[i]);
     if (paths.empty()) fail(cause::outside, "{}: no file matches", pattern);
     std::ranges::sort(paths);
     return paths;

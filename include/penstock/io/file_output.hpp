@@ -4,8 +4,11 @@
 #include <penstock/io/descriptor.hpp>
 #include <penstock/io/transaction.hpp>
 
+#include <sys/ioctl.h>
 #include <sys/stat.h>
+#include <sys/xattr.h>
 
+#include <climits>
 #include <cstdio>
 #include <filesystem>
 #include <memory>
@@ -16,16 +19,33 @@ namespace penstock::detail {
 /// Writes to a pipe, terminal or device, where nothing can be taken back.
 class stream_writer final : public byte_writer {
 public:
-    stream_writer(descriptor file, std::string name) : file_(std::move(file)), name_(std::move(name)) {}
+    stream_writer(descriptor file, std::string name, cancellation stop)
+        : file_(std::move(file)), name_(std::move(name)), stop_(std::move(stop)) {}
 
     void write(std::string_view bytes) override {
         quiet_pipes const quiet;
-        write_all(file_.get(), bytes, name_);
+        while (!bytes.empty()) {
+            std::string_view const part = bytes.substr(0, await_room());
+            write_all(file_.get(), part, name_);
+            bytes.remove_prefix(part.size());
+        }
     }
 
 private:
+    /// How much can be written without a wait that an interrupt could not end. The descriptor may be shared with
+    /// other programs, so it has to stay blocking.
+    std::size_t await_room() const {
+        int const capacity = stop_.is_watched() ? ::fcntl(file_.get(), F_GETPIPE_SZ) : -1;
+        if (capacity <= 0) return std::string_view::npos;
+        for (pollfd wanted{file_.get(), POLLOUT, 0}; ::poll(&wanted, 1, patience.count()) <= 0;) stop_.check();
+        int unread = 1;
+        ::ioctl(file_.get(), FIONREAD, &unread);
+        return static_cast<std::size_t>(unread == 0 ? capacity : PIPE_BUF);
+    }
+
     descriptor file_;
     std::string name_;
+    cancellation stop_;
 };
 
 /// A file that is written beside its target, synced, and renamed over it.
@@ -54,29 +74,51 @@ public:
     void write(std::string_view bytes) override { write_all(file_.get(), bytes, name_); }
 
     void prepare() override {
-        if (struct stat old{}; !is_private_ && ::stat(target_.c_str(), &old) == 0) {
-            // If the old group cannot be kept, its rights must not pass to ours.
-            bool const same_group = ::fchown(file_.get(), old.st_uid, old.st_gid) == 0 ||
-                                    ::fchown(file_.get(), static_cast<uid_t>(-1), old.st_gid) == 0;
-            if (::fchmod(file_.get(), old.st_mode & (same_group ? 0777 : 0707)) != 0)
-                fail_system(name_, "set permissions");
-        }
-        if (::fsync(file_.get()) != 0) fail_system(name_, "write");
+        sync();
         if (!temporary_.empty()) return;
         std::string path = unused_path();
-        if (::linkat(AT_FDCWD, own_path().c_str(), AT_FDCWD, path.c_str(), AT_SYMLINK_FOLLOW) != 0)
-            fail_system(name_, "create");
+        move_to(path);
         temporary_ = std::move(path);
     }
 
     void commit() override {
-        if (::rename(temporary_.c_str(), target_.c_str()) != 0) fail_system(name_, "replace");
+        move_to(target_);
+        sync_folder(target_.parent_path());
+    }
+
+    /// Gives it the permissions of the file that it replaces, and brings it to the disk.
+    void sync() const {
+        if (struct stat old{}; !is_private_ && ::stat(target_.c_str(), &old) == 0) take_permissions(old);
+        if (::fsync(file_.get()) != 0) fail_system(name_, "write");
+    }
+
+    /// Gives it a name on its file system, under which it stays.
+    void move_to(std::string const& path) {
+        if (temporary_.empty()) {
+            if (::linkat(AT_FDCWD, own_path().c_str(), AT_FDCWD, path.c_str(), AT_SYMLINK_FOLLOW) != 0)
+                fail_system(name_, "create");
+        } else if (::rename(temporary_.c_str(), path.c_str()) != 0) {
+            fail_system(name_, "replace");
+        }
         temporary_.clear();
-        if (descriptor const folder{::open(target_.parent_path().c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC)})
-            ::fsync(folder.get());
     }
 
 private:
+    void take_permissions(struct stat const& old) const {
+        // If the old group cannot be kept, its rights must not pass to ours.
+        bool const same_group = ::fchown(file_.get(), old.st_uid, old.st_gid) == 0 ||
+                                ::fchown(file_.get(), static_cast<uid_t>(-1), old.st_gid) == 0;
+        // With an access list, the group's bits are only a mask; alone they would let the whole group in.
+        constexpr char const* access_list = "system.posix_acl_access";
+        buffer<char> list;
+        constexpr std::size_t most = 1 << 16;
+        auto const size = same_group ? ::getxattr(target_.c_str(), access_list, list.room(most), most) : 0;
+        if (size <= 0) ::fremovexattr(file_.get(), access_list);
+        if ((size > 0 && ::fsetxattr(file_.get(), access_list, list.data(), static_cast<std::size_t>(size), 0) != 0) ||
+            ::fchmod(file_.get(), old.st_mode & (same_group ? 0777 : 0707)) != 0)
+            fail_system(name_, "set permissions");
+    }
+
     std::string own_path() const { return fmt::format("/proc/self/fd/{}", file_.get()); }
 
     std::string unused_path() const {
@@ -111,7 +153,7 @@ inline std::shared_ptr<byte_writer> create_file(std::string const& path, transac
     if (struct stat status{}; ::stat(path.c_str(), &status) == 0 && (is_descriptor || !S_ISREG(status.st_mode))) {
         descriptor file(uninterrupted([&] { return ::open(path.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC); }));
         if (!file) fail_system(path, "write");
-        return std::make_shared<stream_writer>(std::move(file), path);
+        return std::make_shared<stream_writer>(std::move(file), path, outputs.stop());
     }
     std::filesystem::path const target = real_target(path);
     outputs.reserve(target, path);

@@ -1,16 +1,22 @@
 #pragma once
 
 #include <penstock/io/file_output.hpp>
+#include <penstock/io/file_swap.hpp>
+#include <penstock/io/place.hpp>
 #include <penstock/io/transaction.hpp>
 #include <penstock/value/write_text.hpp>
 
 #include <algorithm>
 #include <climits>
 #include <filesystem>
+#include <map>
+#include <memory>
+#include <mutex>
 #include <set>
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 namespace penstock::detail {
@@ -82,40 +88,89 @@ private:
     std::vector<std::string> labels_;
 };
 
-/// Removes, when the run commits, the files of keys that it has not written.
-class stale_partitions final : public participant {
+/// The files of one partitioned output. They replace all those of earlier runs at one moment.
+class partition_files final : public participant {
 public:
-    stale_partitions(partition_names const& names, std::set<std::string> const& written, transaction& outputs)
-        : folder_(names.folder() + '.') {
-        try {
-            for (auto const& entry : std::filesystem::directory_iterator(folder_)) {
-                std::string const name = entry.path().filename();
-                if (!names.includes(name) || written.contains(name) || entry.is_directory()) continue;
-                paths_.push_back(names.folder() + name);
-                outputs.reserve(real_target(folder_) / name, paths_.back());
-            }
-        } catch (std::filesystem::filesystem_error const& problem) {
-            fail_system(folder_, "list", problem.code().value());
-        }
+    partition_files(partition_names names, std::string pattern)
+        : names_(std::move(names)), pattern_(std::move(pattern)), folder_(real_target(names_.folder() + '.')) {
+        if (::access((folder_ / ".").c_str(), W_OK) != 0) fail_system(pattern_, "create");
     }
 
-    std::string name() const override { return "the removal of old files from " + folder_; }
+    std::string name() const override { return pattern_; }
+
+    /// The place of the file called `name`. It must not outlive this object.
+    place place_of(std::string name) { return one_file(*this, std::move(name)); }
+
+    /// Call it after the last file has begun: no other output of the run may write what this one removes.
+    void reserve_stale(transaction& outputs) const {
+        for (std::string const& name : stale()) outputs.reserve(folder_ / name, names_.folder() + name);
+    }
 
     void prepare() override {
-        for (std::string const& path : paths_)
-            if (::access(folder_.c_str(), W_OK) != 0 || (::access(path.c_str(), W_OK) != 0 && errno != ENOENT))
-                fail_system(path, "remove");
+        for (auto const& [name, file] : files_) file->sync();
+        for (std::string const& name : stale())
+            if (::access((folder_ / name).c_str(), W_OK) != 0 && errno != ENOENT)
+                fail_system(names_.folder() + name, "remove");
     }
 
     void commit() override {
-        for (std::string const& path : paths_)
-            if (::unlink(path.c_str()) != 0 && errno != ENOENT) fail_system(path, "remove");
-        if (descriptor const folder{::open(folder_.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC)}) ::fsync(folder.get());
+        try {
+            file_swap const change(folder_);
+            // Only now can no other writer add to them.
+            std::set<std::string> changed = stale();
+            std::filesystem::path const stage = change.open();
+            for (auto const& [name, file] : files_) {
+                file->move_to(stage / name);
+                changed.insert(name);
+            }
+            change.swap(changed);
+        } catch (std::filesystem::filesystem_error const& problem) {
+            fail_system(pattern_, "replace", problem.code().value());
+        }
     }
 
 private:
-    std::string folder_;
-    std::vector<std::string> paths_;
+    class one_file final : public place_kind {
+    public:
+        one_file(partition_files& all, std::string name) : all_(&all), name_(std::move(name)) {}
+
+        std::string name() const override { return all_->names_.folder() + name_; }
+        std::string identity() const override { return all_->folder_ / name_; }
+
+        std::shared_ptr<byte_writer> write(write_context const& run) const override {
+            if (struct stat old{}; ::lstat(identity().c_str(), &old) == 0 && S_ISDIR(old.st_mode))
+                fail_system(name(), "write", EISDIR);
+            run.outputs.reserve(identity(), name());
+            auto file = std::make_shared<atomic_file>(name(), identity(), false);
+            std::scoped_lock const lock(all_->mutex_);
+            return all_->files_[name_] = std::move(file);
+        }
+
+    private:
+        partition_files* all_;
+        std::string name_;
+    };
+
+    /// The files of keys that this run has not written.
+    std::set<std::string> stale() const {
+        std::set<std::string> found;
+        try {
+            for (auto const& entry : std::filesystem::directory_iterator(folder_)) {
+                std::string name = entry.path().filename();
+                if (names_.includes(name) && !files_.contains(name) && !entry.is_directory())
+                    found.insert(std::move(name));
+            }
+        } catch (std::filesystem::filesystem_error const& problem) {
+            fail_system(folder_.string(), "list", problem.code().value());
+        }
+        return found;
+    }
+
+    partition_names names_;
+    std::string pattern_;
+    std::filesystem::path folder_;
+    std::mutex mutex_;
+    std::map<std::string, std::shared_ptr<atomic_file>> files_;
 };
 
 } // namespace penstock::detail

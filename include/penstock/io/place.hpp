@@ -39,6 +39,8 @@ public:
     virtual std::string name() const = 0;
     /// Whether what is written here is likely to be opened in a spreadsheet.
     virtual bool is_for_spreadsheet() const { return false; }
+    /// Whether each input stands alone, as a file does and a page of a reply does not.
+    virtual bool has_separate_inputs() const { return false; }
     /// Whether a write would replace bytes that `read` can give.
     virtual bool has_old_output() const { return false; }
     /// Equal for places whose output lands in the same spot, so that sinks can share it. It is never shown.
@@ -66,6 +68,8 @@ public:
         for (std::string const& path : paths_) add_to_list(names, path);
         return names;
     }
+
+    bool has_separate_inputs() const override { return true; }
 
     bool has_old_output() const override {
         struct stat status{};
@@ -119,18 +123,23 @@ public:
     template <std::derived_from<place_kind> Kind>
     place(Kind where) : kind_(std::make_shared<Kind>(std::move(where))) {}
 
+    /// The same place, with other limits on how far its compressed inputs may expand.
+    explicit place(place where, expansion_limits limits) : kind_(std::move(where.kind_)), limits_(limits) {}
+
     std::string name() const { return kind_->name(); }
+    bool has_separate_inputs() const { return kind_->has_separate_inputs(); }
     bool has_old_output() const { return kind_->has_old_output(); }
     std::string identity() const { return kind_->identity(); }
     bool is_for_spreadsheet() const { return kind_->is_for_spreadsheet(); }
 
     /// The inputs, expanded if their names say so, and as UTF-8 if they are in another `encoding`.
     input_series read(cancellation const& stop, std::string encoding = {}) const {
-        return [next = kind_->read(stop), encoding = std::move(encoding), alive = kind_] {
+        return [next = kind_->read(stop), encoding = std::move(encoding), alive = kind_, limits = limits_] {
             std::optional<input> found = next();
             if (!found) return found;
             if (auto const* const packed = detail::compression_for(found->name))
-                found->bytes = packed->expand({found->name, std::move(found->bytes)});
+                found->bytes = std::make_unique<detail::limited_expansion>(
+                    *packed, input{found->name, std::move(found->bytes)}, limits);
             if (!encoding.empty())
                 found->bytes =
                     std::make_unique<detail::decoding_reader>(input{found->name, std::move(found->bytes)}, encoding);
@@ -149,6 +158,7 @@ public:
 
 private:
     std::shared_ptr<place_kind const> kind_;
+    expansion_limits limits_;
 };
 
 } // namespace penstock

@@ -33,9 +33,6 @@ struct launch {
     bool echo_errors = false;
 };
 
-/// How long a wait lasts before it looks at whether it is still wanted.
-inline constexpr std::chrono::milliseconds patience{50};
-
 /// A pipe whose ends no other child inherits, and which never take the place of a closed standard stream.
 struct pipe_ends {
     descriptor reading;

@@ -31,9 +31,9 @@ struct standard_input_place final : place_kind {
 struct standard_output_place final : place_kind {
     std::string name() const override { return "standard output"; }
 
-    std::shared_ptr<byte_writer> write(write_context const&) const override {
+    std::shared_ptr<byte_writer> write(write_context const& run) const override {
         static_cast<void>(std::fflush(stdout)); // What the program has printed comes first.
-        return std::make_shared<stream_writer>(duplicate(STDOUT_FILENO, name()), name());
+        return std::make_shared<stream_writer>(duplicate(STDOUT_FILENO, name()), name(), run.outputs.stop());
     }
 };
 

@@ -101,13 +101,10 @@ public:
     /// Tries each delivery, and returns the messages of those that fail.
     std::string try_to_deliver() {
         std::string undelivered;
-        for (auto const& output : outputs_) {
-            try {
-                if (output->order() == participant::rank::delivery) output->commit();
-            } catch (std::exception const& problem) {
-                detail::add_to_list(undelivered, problem.what(), "; ");
-            }
-        }
+        for (auto const& output : outputs_)
+            if (output->order() == participant::rank::delivery)
+                if (std::string const problem = problem_in_delivering(*output); !problem.empty())
+                    detail::add_to_list(undelivered, problem, "; ");
         return undelivered;
     }
 
@@ -128,6 +125,17 @@ private:
         std::mutex mutex;
         std::set<std::string> taken;
     };
+
+    std::string problem_in_delivering(participant& output) const {
+        if (stop_.requested()) return output.name() + ": the run was interrupted before it was sent";
+        try {
+            output.commit();
+        } catch (std::exception const& problem) {
+            if (!stop_.requested()) return problem.what();
+            return fmt::format("{}: it was interrupted, and may have arrived: {}", output.name(), problem.what());
+        }
+        return {};
+    }
 
     transaction const* sibling_ = nullptr;
     cancellation stop_;

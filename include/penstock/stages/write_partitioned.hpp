@@ -14,7 +14,6 @@
 #include <functional>
 #include <memory>
 #include <optional>
-#include <set>
 #include <string>
 #include <utility>
 #include <vector>
@@ -46,8 +45,8 @@ class partition_writers {
 public:
     partition_writers(partition_terms const& terms, schema const& columns, std::vector<std::size_t> key,
                       transaction& outputs)
-        : terms_(terms), columns_(columns), key_(std::move(key)), outputs_(outputs) {
-        if (::access((terms.names.folder() + '.').c_str(), W_OK) != 0) fail_system(terms.pattern, "create");
+        : terms_(terms), columns_(columns), key_(std::move(key)), outputs_(outputs),
+          on_disk_(std::make_shared<partition_files>(terms.names, terms.pattern)) {
         std::string target = real_target(terms.pattern);
         for (std::size_t const at : key_) add_to_list(target, columns[at].name);
         outputs.reserve(target, terms.pattern);
@@ -104,7 +103,8 @@ public:
 
     void finish() {
         for (file& each : files_) each.feed.finish();
-        outputs_.add(std::make_shared<stale_partitions>(terms_.names, written_, outputs_));
+        on_disk_->reserve_stale(outputs_);
+        outputs_.add(on_disk_);
     }
 
 private:
@@ -129,8 +129,7 @@ private:
         std::string const name = terms_.names.of(row, columns_, key_);
         if (files_.size() == terms_.options.max_keys)
             fail(cause::data, "{} would be one file more than the .max_keys of {}", excerpt(name), files_.size());
-        written_.insert(name);
-        return files_.emplace_back(files_.size(), terms_.format_at(terms_.names.folder() + name), outputs_, columns_);
+        return files_.emplace_back(files_.size(), terms_.format_at(on_disk_->place_of(name)), outputs_, columns_);
     }
 
     /// Shows each writer the morsel with only its rows. All get their turn, since any may have the first error.
@@ -154,9 +153,9 @@ private:
     schema const& columns_;
     std::vector<std::size_t> key_;
     transaction& outputs_;
+    std::shared_ptr<partition_files> on_disk_;
     key_table seen_{sizeof(void*)};
     std::deque<file> files_;
-    std::set<std::string> written_;
 };
 
 inline plan partition_plan(std::string const& name, partition_terms const& terms,
