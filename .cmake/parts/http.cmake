@@ -1,3 +1,4 @@
 find_package(CURL 7.88 QUIET)
 find_package(simdjson CONFIG QUIET)
-penstock_part(http CURL::libcurl simdjson::simdjson)
+find_package(ZLIB QUIET)
+penstock_part(http CURL::libcurl simdjson::simdjson ZLIB::ZLIB)

@@ -100,7 +100,7 @@ TEST_CASE("a short body fails the run, and nothing is committed") {
          {"Content-Length: 40\r\n\r\nn\n1\n", "Transfer-Encoding: chunked\r\n\r\n4\r\nn\n1\n\r\n"}) {
         play({"HTTP/1.1 200 OK\r\nConnection: close\r\n" + framing});
         CHECK_THAT(error_of([&] { (ps::extract<number>(ps::csv(at("/"))) | ps::write(ps::csv(target))).run(); }),
-                   has("remaining") && has("(try 5)"));
+                   (has("remaining") || has("missing")) && has("(try 5)"));
         CHECK(contents(target) == "old");
     }
 }
@@ -188,8 +188,23 @@ TEST_CASE("a large response is read whole, and one past the limit is refused") {
     CHECK(ps::extract<number>(ps::csv(at("/", {.max_response_size = 1'400'002}))).run({.threads = 3}).read == 700'000);
     CHECK(read_csv(at("/", {.max_response_size = 1'400'001})) ==
           "home/: the response is larger than the .max_response_size of 1400001 bytes");
+    play({"HTTP/1.1 200 OK\r\nContent-Length: 2000000000\r\n\r\nn\n"});
+    CHECK_THAT(read_csv(at("/", {.retries = 0, .timeout = 20s})), has(".max_response_size of 1073741824 bytes"));
     play({reply(204)});
     CHECK(read_csv(at("/")).empty());
+}
+
+TEST_CASE("a packed response is read to its last member, and is not taken for whole if it is cut") {
+    play({"members", "cut", ok("n\n1\n", "Content-Encoding: br")});
+    CHECK(read_csv(at("/")) == "1 2");
+    CHECK(seen({"Accept-Encoding"}) == "home GET / gzip\n");
+    CHECK_THAT(read_csv(at("/")), has("home/: the gzip data is cut off"));
+    CHECK_THAT(read_csv(at("/")), has("Content-Encoding \"br\""));
+}
+
+TEST_CASE("a HEAD request waits for no body") {
+    play({"HTTP/1.1 200 OK\r\nContent-Length: 40\r\n\r\n"});
+    CHECK(at("/", {.method = "HEAD", .retries = 0, .timeout = 20s}).fetch().header("Content-Length") == "40");
 }
 
 TEST_CASE("the user's own code sees and parses responses") {

@@ -29,13 +29,17 @@ class Handler(BaseHTTPRequestHandler):
         elif kind == "gzip":
             packed = gzip.compress(b"n\n" + b"1\n" * int(rest))
             self.wfile.write(whole(packed, b"Content-Encoding: gzip\r\n"))
+        elif kind in ("members", "cut"):
+            packed = gzip.compress(b"n\n1\n") + gzip.compress(b"2\n")
+            body = packed[:-8] if kind == "cut" else packed
+            self.wfile.write(whole(body, b"Content-Encoding: gzip\r\n"))
         elif kind == "capped":
             self.wfile.write(whole(self.capped_page(rest).encode()))
         elif kind != "drop":
             self.wfile.write(reply.encode())
         self.close_connection = kind in ("hang", "drop") or "Connection: close" in reply
 
-    do_GET = do_POST = do_PUT = do_PATCH = answer
+    do_GET = do_HEAD = do_POST = do_PUT = do_PATCH = answer
 
     def capped_page(self, form):
         """Rows 1 to 7, and at most three to a page whatever is asked."""

@@ -1,9 +1,12 @@
 #include "databases.hpp"
 
+#include <clocale>
 #include <csignal>
 #include <functional>
 
 namespace test::sql_drivers {
+
+using price = row<field<"exact", ps::decimal<2>>, field<"real", double>>;
 
 /// Replaces the table `t` with many rows, and calls `half_way` when half of them have gone by.
 void replace_with_pause(ps::database const& db, ps::write_mode const& mode, std::function<void()> const& half_way) {
@@ -162,6 +165,69 @@ TEST_CASE("PostgreSQL: the results of COPY are checked both ways") {
                has("division by zero"));
 }
 
+/// Sends `values` by COPY to the column `id` of the table `t`, as text that nothing has checked.
+void copy_ids(ps::detail::sql_connection& connection, vector<string> const& values) {
+    ps::arena memory;
+    ps::detail::sql_chunk chunk;
+    chunk.rows.reset(1);
+    for (string const& each : values) *chunk.rows.add() = ps::cell::of_text(memory.copy(each));
+    auto const loader = connection.load("t", {{.name = "id", .type = ps::kind::text}});
+    std::uint32_t current = 0;
+    loader->encode(chunk, memory, current);
+    loader->send(chunk, current);
+    loader->finish();
+}
+
+TEST_CASE("PostgreSQL: one connection reads and loads by COPY, and no failure or result goes unseen") {
+    fresh const shop("postgres");
+    shop.db.execute("CREATE TABLE t (id int PRIMARY KEY)");
+    auto const connection = shop.db.address()->connect(ps::detail::sql_access::write);
+    CHECK_THAT(error_of([&] { copy_ids(*connection, {"1", "x"}); }),
+               has("invalid input syntax for type integer: \"x\""));
+    CHECK(!connection->has_rows("SELECT id FROM t"));
+    connection->begin();
+    copy_ids(*connection, {"5"});
+    CHECK_THAT(error_of([&] { copy_ids(*connection, {"6", "6"}); }), has("duplicate key"));
+    connection->run("ROLLBACK");
+    CHECK(shop.ask("SELECT count(*) FROM t") == "0");
+    CHECK_THAT(error_of([&] { shop.db.execute("COPY t FROM STDIN"); }), has("is for extract and write"));
+}
+
+TEST_CASE("a replace that fails at its last step leaves the old rows") {
+    fresh const shop(GENERATE(products()));
+    load("1,a\n2,b\n", shop.db.table("t"));
+    for (ps::write_mode const mode : {ps::replace, ps::recreate}) {
+        CHECK(error_of([&] { return (items("3,c\n") | ps::write(beside_doomed{shop.db.table("t", mode)})).run(); }) ==
+              "doomed");
+        CHECK(shop.items() == "1,a 2,b");
+    }
+}
+
+TEST_CASE("a locale with a decimal comma changes no number in a database") {
+    fresh const shop(GENERATE(products()));
+    static folder const locales;
+    static int const made =
+        std::system(fmt::format("localedef -i de_DE -f ISO-8859-1 '{}'", locales / "comma").c_str());
+    ::setenv("LOCPATH", (locales / "").c_str(), 1);
+    bool const is_set = made == 0 && std::setlocale(LC_NUMERIC, "comma") != nullptr;
+    ::unsetenv("LOCPATH");
+    string found;
+    string const problem = error_of([&] {
+        (from_csv<price>("exact,real\n2.75,2.75\n") | ps::write(shop.db.table("t"))).run();
+        found = shop.ask("SELECT * FROM t");
+    });
+    static_cast<void>(std::setlocale(LC_NUMERIC, "C"));
+    REQUIRE(is_set);
+    CHECK(problem + ' ' + found + ' ' + shop.ask("SELECT * FROM t") == "no error 2.75,2.75 2.75,2.75");
+}
+
+TEST_CASE("SQLite keeps the sign of a zero in a column that has no type") {
+    fresh const shop("sqlite");
+    shop.db.execute("CREATE TABLE t (exact, real)");
+    (from_csv<price>("exact,real\n1,-0.0\n") | ps::write(shop.db.table("t", ps::append))).run();
+    CHECK(shop.ask("SELECT real FROM t") == "-0.0");
+}
+
 TEST_CASE("PostgreSQL: types without a cell of their own travel as text") {
     fresh const shop("postgres");
     CHECK(shop.ask("SELECT ARRAY[1], 10::numeric ^ 20 * 1, 1.50, 'NaN'::numeric, '1 day'::interval; -- the end") ==
@@ -208,6 +274,15 @@ TEST_CASE("a run that has had enough does not wait for a slow query") {
 
 TEST_CASE("ODBC: text is not cut to the size that the driver claims") {
     CHECK(fresh("odbc sqlite").ask("SELECT hex(zeroblob(400))") == string(800, '0'));
+}
+
+TEST_CASE("ODBC: a result streams, and an error late in it is not taken for its end") {
+    fresh const shop("odbc sqlite");
+    auto const rows = ps::extract<ps::untyped>(
+        shop.db.query("SELECT abs(-9223372036854775807 - (n = 5000)) FROM (WITH RECURSIVE c(n) AS "
+                      "(SELECT 1 UNION ALL SELECT n + 1 FROM c LIMIT 6000) SELECT n FROM c)"));
+    CHECK((rows | ps::take(5)).run({.threads = 1}).read == 5);
+    CHECK_THAT(error_of([&] { return rows.run(); }), has("overflow"));
 }
 
 TEST_CASE("MariaDB: what it would change in silence is refused") {

@@ -100,7 +100,7 @@ struct batch_sink {
 
     std::unique_ptr<writer> open(write_context const& run) const {
         if (size == 0) fail(cause::usage, "{}: a batch has at least one row", target.name());
-        auto const posts = std::make_shared<pending_posts>(target.endpoint(), true);
+        auto const posts = std::make_shared<pending_posts>(target.endpoint(), true, run.outputs.stop());
         run.outputs.add(posts);
         return std::make_unique<batch_writer>(posts, format_at(batch_place(posts)), size, run);
     }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <penstock/connectors/curl/transfer.hpp>
+#include <penstock/connectors/http/content_coding.hpp>
 #include <penstock/connectors/http/headers.hpp>
 
 #include <algorithm>
@@ -61,9 +62,14 @@ public:
             std::string const origin = check_destination(call);
             CURLcode const code = try_once(call, origin, key, reply);
             int const status = code == CURLE_OK ? reply.head.status : 0;
-            if (status != 0 && options().inspect) options().inspect(reply.load());
             // 202 has no data yet, and 206 and 207 are only a part of what was asked.
-            if (status >= 200 && status <= 205 && (status != 202 || call.delivers)) return reply;
+            bool const is_success = status >= 200 && status <= 205 && (status != 202 || call.delivers);
+            bool const is_inspected = status != 0 && options().inspect;
+            if (is_inspected || (is_success && !call.delivers))
+                reply.bytes = decoded_body(reply.bytes, reply.head.header("Content-Encoding"), call.name,
+                                           options().max_response_size);
+            if (is_inspected) options().inspect(reply.load());
+            if (is_success) return reply;
             if (char const* const location = transfer_.info<char*>(CURLINFO_REDIRECT_URL);
                 location && is_redirect(status)) {
                 if (++redirects > max_redirects)
@@ -93,8 +99,8 @@ private:
     }
 
     bool is_repeatable(http_call const& call) const {
-        return !options().idempotency_header.empty() || call.method == "GET" || call.method == "PUT" ||
-               call.method == "DELETE";
+        return !options().idempotency_header.empty() || call.method == "GET" || call.method == "HEAD" ||
+               call.method == "PUT" || call.method == "DELETE";
     }
 
     /// Checks a URL that a server may have chosen, drops any login from it, and returns its origin.
@@ -126,7 +132,8 @@ private:
         std::vector<std::string> lines = headers_.lines_for(origin);
         transfer_.start(call.url, "http,https", options());
         transfer_.set(CURLOPT_CUSTOMREQUEST, call.method.c_str());
-        transfer_.set(CURLOPT_ACCEPT_ENCODING, "");
+        transfer_.set(CURLOPT_ACCEPT_ENCODING, "gzip");
+        transfer_.set(CURLOPT_HTTP_CONTENT_DECODING, 0L);
         transfer_.set(CURLOPT_USERAGENT, "penstock");
         transfer_.set(CURLOPT_LOW_SPEED_LIMIT, 1L);
         transfer_.set(CURLOPT_LOW_SPEED_TIME, static_cast<long>(options().idle_timeout.count()));
@@ -136,7 +143,10 @@ private:
             transfer_.set(CURLOPT_FRESH_CONNECT, 1L);
             transfer_.set(CURLOPT_FORBID_REUSE, 1L);
         }
-        if (call.body.size > 0 || call.method != "GET") {
+        if (call.method == "HEAD") {
+            // The method's name alone would leave libcurl waiting for the body that the headers announce.
+            transfer_.set(CURLOPT_NOBODY, 1L);
+        } else if (call.body.size > 0 || call.method != "GET") {
             transfer_.set(CURLOPT_POST, 1L);
             transfer_.set(CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(call.body.size));
             transfer_.upload(call.body);
@@ -146,9 +156,11 @@ private:
         }
         transfer_.set_list(CURLOPT_HTTPHEADER, lines);
         transfer_.on_body([&](std::string_view bytes) {
-            if (reply.bytes->size() + bytes.size() > options().max_response_size)
-                fail(cause::data, "{}: the response is larger than the .max_response_size of {} bytes", call.name,
-                     options().max_response_size);
+            auto const announced =
+                std::max<curl_off_t>(transfer_.info<curl_off_t>(CURLINFO_CONTENT_LENGTH_DOWNLOAD_T), 0);
+            check_response_size(call.name,
+                                std::max(reply.bytes->size() + bytes.size(), static_cast<std::uint64_t>(announced)),
+                                options().max_response_size);
             reply.bytes->write(bytes);
         });
         CURLcode const code = transfer_.perform(stop_);
@@ -182,7 +194,7 @@ private:
             std::chrono::steady_clock::now() + std::max(asked, std::min<seconds>(backed_off, options().max_retry_wait));
         for (auto now = std::chrono::steady_clock::now(); now < end; now = std::chrono::steady_clock::now()) {
             stop_.check();
-            std::this_thread::sleep_for(std::min(seconds(0.05), seconds(end - now)));
+            std::this_thread::sleep_for(std::min<seconds>(patience, end - now));
         }
     }
 

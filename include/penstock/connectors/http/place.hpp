@@ -24,7 +24,7 @@ public:
     }
 
     std::shared_ptr<byte_writer> write(write_context const& run) const override {
-        auto posts = std::make_shared<detail::pending_posts>(endpoint_, false);
+        auto posts = std::make_shared<detail::pending_posts>(endpoint_, false, run.outputs.stop());
         posts->set_format(run.format);
         run.outputs.add(posts);
         return posts;

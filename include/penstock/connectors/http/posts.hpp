@@ -16,8 +16,8 @@ namespace penstock::detail {
 /// What one sink sends after its run has committed: all that was written, or each batch of it.
 class pending_posts final : public participant, public byte_writer {
 public:
-    pending_posts(std::shared_ptr<http_endpoint const> const& target, bool in_batches)
-        : target_(target), client_(target, {}), url_(target->request().url), in_batches_(in_batches) {
+    pending_posts(std::shared_ptr<http_endpoint const> const& target, bool in_batches, cancellation const& stop)
+        : target_(target), client_(target, stop), url_(target->request().url), in_batches_(in_batches) {
         std::string const method = client_.method(true);
         if (method == "GET" || method == "HEAD") fail(cause::usage, "{}: a {} cannot carry rows", name(), method);
         if (in_batches && method == "PUT")

@@ -18,7 +18,8 @@ namespace detail {
 /// One message during one run. It is put together when the run prepares, and sent after the commit.
 class pending_mail final : public participant {
 public:
-    explicit pending_mail(mail_options const& options) : message_(options), files_(options.files), eml_(options.eml) {
+    pending_mail(mail_options const& options, cancellation stop)
+        : message_(options), files_(options.files), eml_(options.eml), stop_(std::move(stop)) {
         if (options.server.empty() && eml_.empty())
             fail(cause::usage, "mail: it needs a .server to send it, or an .eml file to save it in");
         if (!options.server.empty()) server_.emplace(options);
@@ -48,7 +49,7 @@ public:
     }
 
     void commit() override {
-        if (server_) server_->send(message_, spooled_bytes::all_of(text_));
+        if (server_) server_->send(message_, spooled_bytes::all_of(text_), stop_);
     }
 
 private:
@@ -61,6 +62,7 @@ private:
     mail_message message_;
     std::vector<std::string> files_;
     std::string eml_;
+    cancellation stop_;
     std::optional<smtp_server> server_;
     std::mutex mutex_;
     std::shared_ptr<byte_writer> saved_;
@@ -79,7 +81,8 @@ public:
     std::shared_ptr<byte_writer> write(write_context const& run) const override {
         std::string const key = fmt::format("mail {}", fmt::ptr(options_.get()));
         run.outputs.reserve(key + ' ' + file_name_, name());
-        return run.outputs.shared<pending_mail>(key, [&] { return std::make_shared<pending_mail>(*options_); })
+        return run.outputs
+            .shared<pending_mail>(key, [&] { return std::make_shared<pending_mail>(*options_, run.outputs.stop()); })
             ->attach(file_name_, run);
     }
 

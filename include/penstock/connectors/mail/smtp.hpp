@@ -30,12 +30,12 @@ public:
     std::string const& name() const { return name_; }
 
     /// Tries once: after a failure near the end, nobody can tell whether the server has the message.
-    void send(mail_message const& message, spooled_bytes const& text) const {
+    void send(mail_message const& message, spooled_bytes const& text, cancellation const& stop) const {
         std::string refusal;
         curl_transfer transfer;
         transfer.start(options_.server, "smtp,smtps", options_);
         transfer.set(CURLOPT_PROXY, "");
-        transfer.set(CURLOPT_USE_SSL, static_cast<long>(tls_level()));
+        transfer.set(CURLOPT_USE_SSL, tls_level());
         if (has_login()) {
             transfer.set(CURLOPT_USERNAME, options_.user.c_str());
             transfer.set(CURLOPT_PASSWORD, options_.password.c_str());
@@ -48,7 +48,7 @@ public:
         transfer.on_line([&](std::string_view line) {
             if (line.starts_with('4') || line.starts_with('5')) refusal = trimmed(line);
         });
-        CURLcode const code = transfer.perform();
+        CURLcode const code = transfer.perform(stop);
         if (code == CURLE_OK) return;
         // A reply to a login may repeat it.
         bool const quotes = !refusal.empty() && code != CURLE_LOGIN_DENIED;

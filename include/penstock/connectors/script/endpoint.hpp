@@ -21,7 +21,7 @@ namespace detail {
 /// Keeps the documents on disk, and gives them to the script once files and databases have committed.
 class script_delivery final : public document_target, public participant {
 public:
-    explicit script_delivery(script_terms terms) : terms_(std::move(terms)) {}
+    script_delivery(script_terms terms, cancellation stop) : terms_(std::move(terms)), stop_(std::move(stop)) {}
 
     std::string name() const override { return terms_.name; }
     rank order() const override { return rank::delivery; }
@@ -68,8 +68,8 @@ private:
     }
 
     /// Waits for a job, and passes on what it has printed.
-    static void show(script_job& job) {
-        while (!job.is_done()) {}
+    void show(script_job& job) const {
+        while (!job.is_done()) stop_.check();
         input const printed = job.output();
         transaction none;
         if (std::uint64_t const size = printed.bytes->size().value_or(0); size > 0)
@@ -77,6 +77,7 @@ private:
     }
 
     script_terms terms_;
+    cancellation stop_;
     scratch_file file_;
     std::uint64_t size_ = 0;
     std::vector<document> documents_;
@@ -115,7 +116,7 @@ public:
     }
 
     std::unique_ptr<writer> open(write_context const& run) const {
-        auto const delivery = std::make_shared<script_delivery>(terms_);
+        auto const delivery = std::make_shared<script_delivery>(terms_, run.outputs.stop());
         run.outputs.add(delivery);
         return write_documents(terms_, delivery);
     }

@@ -81,11 +81,13 @@ public:
     virtual ~sql_connection() = default;
     virtual sql_dialect const& dialect() const = 0;
 
+    /// From now on, a statement that runs or waits for a lock gives up once `stop` is requested.
+    virtual void follow(cancellation const& stop) = 0;
+
     virtual void execute(std::string const& statement, std::span<cell const> parameters) = 0;
     /// The columns that a query gives.
     virtual std::vector<sql_field> describe(std::string const& query, std::span<cell const> parameters) = 0;
-    virtual std::unique_ptr<sql_rows> open(std::string const& query, std::span<cell const> parameters,
-                                           cancellation const& stop) = 0;
+    virtual std::unique_ptr<sql_rows> open(std::string const& query, std::span<cell const> parameters) = 0;
     virtual bool has_table(table_name const& table) = 0;
     /// Throws unless a change to the table can be rolled back.
     virtual void require_transactions(table_name const& /*table*/) {}
@@ -105,7 +107,7 @@ public:
 
     /// All rows of a short result. Their text lasts as long as `memory`.
     batch all_rows(std::string const& query, std::span<cell const> parameters, arena& memory) {
-        auto const result = open(query, parameters, {});
+        auto const result = open(query, parameters);
         auto const chunk = std::make_shared<sql_chunk>();
         memory.hold(chunk);
         if (result->fetch(*chunk, memory, nowhere, nowhere) > 0) result->unpack(*chunk, memory);
@@ -115,6 +117,12 @@ public:
     bool has_rows(std::string const& query, std::span<cell const> parameters = {}) {
         arena memory;
         return !all_rows(query, parameters, memory).empty();
+    }
+
+    /// For a query whose parameters are a schema, which may be empty, and a table's name.
+    bool finds(std::string_view query, table_name const& table) {
+        cell const names[] = {cell::of_text(table.schema), cell::of_text(table.name)};
+        return has_rows(std::string(query), names);
     }
 };
 
@@ -142,6 +150,10 @@ inline bool register_driver(sql_driver driver, url_reader reader) {
 inline cause cause_of_sql_state(std::string_view state) {
     if (state.starts_with("22") || state.starts_with("23")) return cause::data;
     return state.starts_with("42") ? cause::usage : cause::outside;
+}
+
+[[noreturn]] inline void fail_unknown_commit(std::string_view database) {
+    fail(cause::outside, "{}: the connection was lost during the commit, which may or may not have happened", database);
 }
 
 inline void require_parameters(std::string_view database, std::size_t wanted, std::size_t given) {

@@ -35,6 +35,9 @@ struct sql_dialect {
     std::string_view remove = "DELETE FROM {table} WHERE ({key}) IN (SELECT {key} FROM {stage})";
     std::string_view rename = "ALTER TABLE {0} RENAME TO {2}"; ///< Old, new, and new without its schema.
     std::string_view swap{};                                   ///< In one step, {0} becomes {1} and {2} becomes {0}.
+    /// Waits until no other run swaps rows of a table, and then gives a row; see `sql_connection::finds`. Without
+    /// it, a DELETE would miss the rows that the other has yet to commit.
+    std::string_view await_turn{};
     /// Turns a value into the form in which the database keeps it.
     cell (*stored)(cell const&, arena&) = nullptr;
 

@@ -37,11 +37,12 @@ public:
         parameters.reserve(what.parameters.size());
         for (sql_parameter const& each : what.parameters) parameters.push_back(each(parameter_text_));
         sql_connection& connection = *(link_->connection = address->connect(sql_access::read));
+        connection.follow(run.stop);
         fields_ = what.table ? connection.fields_of(*what.table) : connection.describe(what.query, parameters);
         if (fields_.empty()) fail(cause::usage, "{}: the statement gives no columns", name);
         match_columns(options, name, run);
-        link_->rows = connection.open(what.table ? narrowed_query(connection.dialect(), *what.table) : what.query,
-                                      parameters, run.stop);
+        link_->rows =
+            connection.open(what.table ? narrowed_query(connection.dialect(), *what.table) : what.query, parameters);
     }
 
     bool claim(morsel& piece) override {

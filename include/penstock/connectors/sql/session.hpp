@@ -23,7 +23,7 @@ namespace penstock::detail {
 class sql_session final : public participant {
 public:
     sql_session(std::shared_ptr<sql_address const> address, std::string key, transaction const& outputs)
-        : address_(std::move(address)), key_(std::move(key)), outputs_(outputs) {}
+        : address_(std::move(address)), key_(std::move(key)), outputs_(outputs), stop_(outputs.stop()) {}
     sql_session(sql_session const&) = delete;
     sql_session& operator=(sql_session const&) = delete;
     ~sql_session() override {
@@ -31,6 +31,7 @@ public:
         if (guests_.empty()) return;
         try {
             loads_ = std::move(guests_);
+            stop_ = {};
             write_all();
             commit();
         } catch (...) { // NOLINT(bugprone-empty-catch): the run is failing, and has its error already
@@ -75,6 +76,7 @@ public:
         loads_.push_back(load);
         if (!address_->exists()) return std::nullopt;
         auto const connection = address_->connect(sql_access::read);
+        connection->follow(stop_);
         load->existed = connection->has_table(load->table);
         return load->existed ? std::optional(connection->fields_of(load->table)) : std::nullopt;
     }
@@ -120,7 +122,7 @@ private:
     /// Tables are cleared last to first, since later ones may refer to earlier ones.
     sql_transaction& cleared_transaction() {
         if (work_) return *work_;
-        work_ = std::make_unique<sql_transaction>(address_);
+        work_ = std::make_unique<sql_transaction>(address_, stop_);
         for (std::size_t i = loads_.size(); i-- > 0;) loads_[i]->clear(*work_);
         return *work_;
     }
@@ -129,6 +131,8 @@ private:
         sql_transaction& work = cleared_transaction();
         for (std::size_t i = streamed_; i < loads_.size(); ++i) loads_[i]->replay(work);
         work.connection().prepare();
+        // A commit that was cut short would have no known outcome.
+        work.connection().follow({});
         is_prepared_ = true;
     }
 
@@ -157,6 +161,7 @@ private:
     std::shared_ptr<sql_address const> address_;
     std::string key_;
     transaction const& outputs_;
+    cancellation stop_;
     std::mutex mutex_;
     std::vector<std::function<void()>> readers_;
     std::unique_ptr<sql_transaction> work_;

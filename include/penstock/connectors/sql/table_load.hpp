@@ -35,6 +35,10 @@ public:
         if (!existed) return;
         std::string const name = work.dialect().qualified(table);
         if (mode.how() != write_kind::recreate) work.connection().require_transactions(table);
+        std::string_view const await_turn = mode.how() != write_kind::append ? work.dialect().await_turn : "";
+        if (!await_turn.empty() && !work.connection().finds(await_turn, table))
+            fail(cause::outside, "another run has held its lock on the table {} for longer than the .lock_timeout",
+                 excerpt(shown(table)));
         if (mode.how() == write_kind::replace) work.connection().run("DELETE FROM " + name);
         if (mode.how() == write_kind::recreate && !work.dialect().ddl_commits)
             work.connection().run("DROP TABLE " + name);

@@ -15,8 +15,9 @@ namespace penstock::detail {
 /// tables are made over a second connection, and get their real names after the commit.
 class sql_transaction {
 public:
-    explicit sql_transaction(std::shared_ptr<sql_address const> address)
+    sql_transaction(std::shared_ptr<sql_address const> address, cancellation const& stop)
         : address_(std::move(address)), connection_(address_->connect(sql_access::write)) {
+        connection_->follow(stop);
         connection_->begin();
     }
     sql_transaction(sql_transaction const&) = delete;

@@ -99,6 +99,19 @@ inline std::map<std::string, std::string> read_odbc_settings(std::string_view te
     return found;
 }
 
+/// Which key makes results stream is known only once the driver has said what it reaches.
+inline std::unique_ptr<odbc_connection> connect_through_odbc(std::string const& settings, odbc_identity const& identity,
+                                                             database_options const& options, sql_access access) {
+    auto connection = std::make_unique<odbc_connection>(settings, identity, options);
+    std::string_view const key = connection->streaming_key();
+    if (access != sql_access::read || key.empty()) return connection;
+    for (auto const& [given, value] : read_odbc_settings(settings))
+        if (same_ignoring_case(given, key)) return connection;
+    connection.reset();
+    return std::make_unique<odbc_connection>(
+        fmt::format("{}{}{}=1", settings, trimmed(settings).ends_with(';') ? "" : ";", key), identity, options);
+}
+
 /// `url` is a connection string, alone or after "odbc:", or a URL.
 inline sql_address odbc_address(std::string const& url, database_options const& options) {
     std::string const scheme = scheme_of(url);
@@ -112,7 +125,7 @@ inline sql_address odbc_address(std::string const& url, database_options const& 
         for (char const* const word : {"pwd", "password", "token", "secret"})
             if (!value.empty() && key.find(word) != std::string::npos) identity.secrets.push_back(value);
     return {identity.name, [settings] { return "odbc:" + settings; },
-            [=](sql_access) { return std::make_unique<odbc_connection>(settings, identity, options); }};
+            [=](sql_access access) { return connect_through_odbc(settings, identity, options, access); }};
 }
 
 } // namespace penstock::detail

@@ -29,6 +29,13 @@ public:
 
     sql_dialect const& dialect() const override { return *product_->dialect; }
 
+    std::string_view streaming_key() const { return product_->streaming_key; }
+
+    // SQLite's driver frees a statement's result when it is cancelled, even under the thread that is using it.
+    void follow(cancellation const& stop) override {
+        if (product_->dialect != &sqlite_dialect) stop_ = stop;
+    }
+
     void execute(std::string const& statement, std::span<cell const> parameters) override {
         start(statement, parameters);
     }
@@ -41,8 +48,7 @@ public:
         return described_->fields();
     }
 
-    std::unique_ptr<sql_rows> open(std::string const& query, std::span<cell const> parameters,
-                                   cancellation const& /*stop*/) override {
+    std::unique_ptr<sql_rows> open(std::string const& query, std::span<cell const> parameters) override {
         if (described_ && query == described_query_) return std::move(described_);
         described_.reset();
         return result_of(query, parameters);
@@ -59,7 +65,7 @@ public:
     }
 
     std::unique_ptr<sql_loader> load(std::string const& table, schema const& columns) override {
-        return std::make_unique<odbc_loader>(link_, dialect(), table, columns);
+        return std::make_unique<odbc_loader>(link_, dialect(), table, columns, stop_);
     }
 
     void begin() override {
@@ -70,7 +76,10 @@ public:
 
     void commit() override {
         quiet_pipes const guard;
-        link_.check(SQLEndTran(SQL_HANDLE_DBC, link_.get(), SQL_COMMIT));
+        if (SQL_SUCCEEDED(SQLEndTran(SQL_HANDLE_DBC, link_.get(), SQL_COMMIT))) return;
+        if (std::string const state = link_.state(); state.starts_with("08") || state == "40003" || state == "HYT01")
+            fail_unknown_commit(identity_.name);
+        link_.fail_here();
     }
 
 private:
@@ -100,13 +109,8 @@ private:
         link_.check(SQLSetConnectAttr(link_.get(), attribute, odbc_number(value), 0));
     }
 
-    bool finds(std::string_view query, table_name const& table) {
-        cell const names[] = {cell::of_text(table.schema), cell::of_text(table.name)};
-        return has_rows(std::string(query), names);
-    }
-
     std::unique_ptr<odbc_statement> start(std::string const& text, std::span<cell const> parameters) const {
-        auto statement = std::make_unique<odbc_statement>(link_, text);
+        auto statement = std::make_unique<odbc_statement>(link_, text, stop_);
         require_parameters(identity_.name, statement->width(), parameters.size());
         arena memory;
         std::vector<cell> stored(parameters.size());
@@ -121,6 +125,7 @@ private:
     }
 
     odbc_identity identity_;
+    cancellation stop_;
     environment environment_;
     link link_;
     odbc_product const* product_ = nullptr;

@@ -20,7 +20,9 @@ constexpr sql_dialect mysql_dialect_with(std::string_view text, std::string_view
                 "UPDATE {table} AS t JOIN (SELECT * FROM {stage} LIMIT 9223372036854775807) AS s ON {same} SET {set}",
             .remove = "DELETE t FROM {table} AS t JOIN (SELECT DISTINCT {key} FROM {stage}) AS s ON {same}",
             .rename = "RENAME TABLE {0} TO {1}",
-            .swap = "RENAME TABLE {0} TO {1}, {2} TO {0}"};
+            .swap = "RENAME TABLE {0} TO {1}, {2} TO {0}",
+            .await_turn = "SELECT 1 FROM DUAL WHERE GET_LOCK(MD5(CONCAT(COALESCE(NULLIF(?, ''), DATABASE()), '.', ?)), "
+                          "@@lock_wait_timeout) = 1"};
 }
 
 inline constexpr sql_dialect mariadb_dialect =
@@ -64,17 +66,21 @@ struct odbc_product {
     std::string_view settings{};
     std::string_view find_table{};
     std::string_view find_plain_table{}; ///< Gives a row if the table has no transactions.
+    /// The key that, set to 1 in the connection string, keeps the driver from holding a whole result.
+    std::string_view streaming_key{};
 };
 
 /// Only MariaDB runs what is in the /*M! comment, which allows hash joins.
 constexpr odbc_product mysql_product(std::string_view name, sql_dialect const* dialect) {
-    return {name, dialect,
+    return {name,
+            dialect,
             "SET time_zone = '+00:00', lock_wait_timeout = {1}, innodb_lock_wait_timeout = {1}, "
             "sql_mode = CONCAT(@@sql_mode, ',STRICT_ALL_TABLES,NO_AUTO_VALUE_ON_ZERO') /*M! , join_cache_level = 4 */",
             "SELECT 1 FROM information_schema.tables WHERE table_schema = COALESCE(NULLIF(?, ''), DATABASE()) "
             "AND table_name = ?",
             "SELECT 1 FROM information_schema.tables JOIN information_schema.engines USING (engine) WHERE "
-            "table_schema = COALESCE(NULLIF(?, ''), DATABASE()) AND table_name = ? AND transactions = 'NO'"};
+            "table_schema = COALESCE(NULLIF(?, ''), DATABASE()) AND table_name = ? AND transactions = 'NO'",
+            "NO_CACHE"};
 }
 
 /// By the names that drivers give as SQL_DBMS_NAME. The last stands for all others.
@@ -82,9 +88,11 @@ inline constexpr odbc_product odbc_products[] = {
     mysql_product("MariaDB", &mariadb_dialect),
     mysql_product("MySQL", &mysql_dialect),
     {"SQLite", &sqlite_dialect, "PRAGMA foreign_keys = ON",
-     "SELECT 1 FROM pragma_table_list WHERE schema = COALESCE(NULLIF(?, ''), 'main') AND name = ? COLLATE NOCASE"},
+     "SELECT 1 FROM pragma_table_list WHERE schema = COALESCE(NULLIF(?, ''), 'main') AND name = ? COLLATE NOCASE", "",
+     "StepAPI"},
     {"PostgreSQL", &postgres_dialect, "SET lock_timeout = {0}",
-     "SELECT 1 WHERE to_regclass(concat_ws('.', quote_ident(NULLIF(?, '')), quote_ident(?))) IS NOT NULL"},
+     "SELECT 1 WHERE to_regclass(concat_ws('.', quote_ident(NULLIF(?, '')), quote_ident(?))) IS NOT NULL", "",
+     "UseDeclareFetch"},
     {"Microsoft SQL Server", &sql_server_dialect, "SET LOCK_TIMEOUT {0}",
      "SELECT 1 WHERE OBJECT_ID(COALESCE(QUOTENAME(NULLIF(?, '')) + '.', '') + QUOTENAME(?)) IS NOT NULL"},
     {"Oracle", &oracle_dialect,

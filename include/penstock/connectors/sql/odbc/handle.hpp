@@ -55,6 +55,14 @@ public:
         fail_here();
     }
 
+    /// The five-character code of the last call's first message.
+    std::string state() const {
+        char code[6]{};
+        SQLSMALLINT size = 0;
+        SQLGetDiagField(type_, handle_, 1, SQL_DIAG_SQLSTATE, code, sizeof code, &size);
+        return code;
+    }
+
     [[noreturn]] void fail_here() const {
         std::string messages;
         cause why = cause::outside;

@@ -24,6 +24,7 @@ public:
 
     std::size_t fetch(sql_chunk& into, arena& memory, std::size_t most, std::size_t size) override {
         quiet_pipes const guard;
+        odbc_canceller const watch = statement_->cancellable();
         into.rows.reset(fields_.size());
         for (std::size_t taken = 0; !ended_ && taken < size && into.rows.size() < most;) {
             ended_ = !handle_.check(SQLFetch(handle_.get()));

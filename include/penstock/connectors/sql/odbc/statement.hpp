@@ -1,5 +1,6 @@
 #pragma once
 
+#include <penstock/connectors/sql/odbc/canceller.hpp>
 #include <penstock/connectors/sql/odbc/dialects.hpp>
 #include <penstock/connectors/sql/odbc/handle.hpp>
 #include <penstock/value/simd.hpp>
@@ -27,8 +28,9 @@ inline cell stored_through_odbc(cell const& value, sql_dialect const& dialect, a
 /// A prepared statement, which runs for an array of rows at a time.
 class odbc_statement {
 public:
-    odbc_statement(odbc_handle const& connection, std::string const& text)
-        : handle_(SQL_HANDLE_STMT, connection.get(), connection.identity()) {
+    /// `stop` outlives it.
+    odbc_statement(odbc_handle const& connection, std::string const& text, cancellation const& stop)
+        : stop_(stop), handle_(SQL_HANDLE_STMT, connection.get(), connection.identity()) {
         quiet_pipes const guard;
         handle_.check(SQLPrepare(get(), odbc_text(text), SQL_NTS));
         SQLSMALLINT count = 0;
@@ -38,6 +40,8 @@ public:
 
     SQLHSTMT get() const { return handle_.get(); }
     odbc_handle const& handle() const { return handle_; }
+    /// Keep it during calls that may wait.
+    odbc_canceller cancellable() const { return {get(), stop_}; }
     std::size_t width() const { return arrays_.size(); }
 
     /// Runs it for some of the `count` rows of stored values at `cells`, and returns for how many.
@@ -54,7 +58,7 @@ public:
             handle_.check(SQLSetStmtAttr(get(), SQL_ATTR_PARAM_STATUS_PTR, statuses_.data(), 0));
         }
         // If only some rows of an array fail, that too is a warning.
-        handle_.check(SQLExecute(get()));
+        handle_.check(execute());
         if (std::ranges::find(statuses_, SQL_PARAM_ERROR) != statuses_.end()) handle_.fail_here();
         return count;
     }
@@ -68,6 +72,11 @@ private:
         buffer<char> values;
         std::vector<SQLLEN> sizes;
     };
+
+    SQLRETURN execute() const {
+        odbc_canceller const watch = cancellable();
+        return SQLExecute(get());
+    }
 
     /// An array has one type and one stride, so it ends before a cell of another kind or a very long one.
     std::size_t measure(cell const* cells, std::size_t count) {
@@ -115,14 +124,15 @@ private:
     std::vector<parameter_array> arrays_;
     std::vector<SQLUSMALLINT> statuses_;
     bool is_array_ = false;
+    cancellation const& stop_;
     odbc_handle handle_;
 };
 
 class odbc_loader final : public sql_loader {
 public:
     odbc_loader(odbc_handle const& connection, sql_dialect const& dialect, std::string const& table,
-                schema const& columns)
-        : dialect_(dialect), insert_(connection, insert_statement(dialect, "INSERT", table, columns, 1)) {}
+                schema const& columns, cancellation const& stop)
+        : dialect_(dialect), insert_(connection, insert_statement(dialect, "INSERT", table, columns, 1), stop) {}
 
     void encode(sql_chunk& chunk, arena& memory, std::uint32_t& current) const override {
         for (std::size_t row = 0; row < chunk.rows.size(); ++row) {

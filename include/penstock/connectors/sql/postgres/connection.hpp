@@ -54,13 +54,13 @@ public:
             fmt::format("SET lock_timeout = {}; SET standard_conforming_strings = on{}",
                         std::clamp<std::int64_t>(options.lock_timeout.count(), 1, INT32_MAX),
                         access == sql_access::read ? "; SET default_transaction_read_only = on" : "");
-        link_.checked(PQexec(link_.get(), settings.c_str()));
+        link_.run(settings);
     }
     postgres_connection(postgres_connection const&) = delete;
     postgres_connection& operator=(postgres_connection const&) = delete;
     ~postgres_connection() override {
         // A server that is busy with a query would not notice for a long time that nobody waits for it.
-        if (!is_reading_ || PQtransactionStatus(link_.get()) != PQTRANS_ACTIVE) return;
+        if (!(is_reading_ || link_.is_stopped()) || PQtransactionStatus(link_.get()) != PQTRANS_ACTIVE) return;
         PGcancel* const request = PQgetCancel(link_.get());
         char problem[256];
         PQcancel(request, problem, sizeof problem);
@@ -69,10 +69,15 @@ public:
 
     sql_dialect const& dialect() const override { return postgres_dialect; }
 
+    void follow(cancellation const& stop) override { link_.follow(stop); }
+
     void execute(std::string const& statement, std::span<cell const> parameters) override {
         postgres_parameters const given(parameters);
-        link_.checked(PQexecParams(link_.get(), postgres_statement(statement, !parameters.empty()).c_str(),
-                                   given.size(), given.types(), given.values(), nullptr, nullptr, 0));
+        postgres_result const result =
+            link_.complete(PQsendQueryParams(link_.get(), postgres_statement(statement, !parameters.empty()).c_str(),
+                                             given.size(), given.types(), given.values(), nullptr, nullptr, 0));
+        if (PQresultStatus(result.get()) == PGRES_COPY_IN || PQresultStatus(result.get()) == PGRES_COPY_OUT)
+            fail(cause::usage, "{}: a COPY from or to this program is for extract and write", link_.name());
     }
 
     std::vector<sql_field> describe(std::string const& query, std::span<cell const> parameters) override {
@@ -85,18 +90,18 @@ public:
         return fields;
     }
 
-    std::unique_ptr<sql_rows> open(std::string const& query, std::span<cell const> parameters,
-                                   cancellation const& stop) override {
+    std::unique_ptr<sql_rows> open(std::string const& query, std::span<cell const> parameters) override {
         std::vector<postgres_type> types = types_of(prepare_query(query, parameters));
         std::string text = with_casts(postgres_statement(query, !parameters.empty()), types);
         if (parameters.empty()) text = "COPY (" + text + ") TO STDOUT (FORMAT binary)";
         postgres_parameters const given(parameters);
-        if (PQsendQueryParams(link_.get(), text.c_str(), given.size(), given.types(), given.values(), nullptr, nullptr,
-                              1) == 0 ||
-            (!parameters.empty() && PQsetSingleRowMode(link_.get()) == 0))
-            link_.fail_with(nullptr);
+        int const status = PQsendQueryParams(link_.get(), text.c_str(), given.size(), given.types(), given.values(),
+                                             nullptr, nullptr, 1);
+        // This has to come before anything reads from the server, which sending may do.
+        if (status == 1 && !parameters.empty() && PQsetSingleRowMode(link_.get()) == 0) link_.fail_with(nullptr);
         is_reading_ = true;
-        return std::make_unique<postgres_rows>(link_, std::move(types), parameters.empty(), stop);
+        link_.send(status);
+        return std::make_unique<postgres_rows>(link_, std::move(types), parameters.empty());
     }
 
     bool has_table(table_name const& table) override {
@@ -113,18 +118,20 @@ public:
             types_of(prepare_query(fmt::format("SELECT {} FROM {}", names, table), {})));
     }
 
-    void begin() override { run("BEGIN"); }
+    // At a stricter default level, it would not see what the run that it has waited for has written.
+    void begin() override { run("BEGIN ISOLATION LEVEL READ COMMITTED"); }
     void prepare() override { run("SET CONSTRAINTS ALL IMMEDIATE"); }
 
     void commit() override {
-        PGresult* const answer = PQexec(link_.get(), "COMMIT");
-        if (PQstatus(link_.get()) != CONNECTION_OK) {
-            PQclear(answer);
-            fail(cause::outside, "{}: the connection was lost during the commit, which may or may not have happened",
-                 link_.name());
+        postgres_result answer;
+        try {
+            answer = link_.run("COMMIT");
+        } catch (error const&) {
+            if (PQtransactionStatus(link_.get()) != PQTRANS_IDLE) fail_unknown_commit(link_.name());
+            throw;
         }
         // The COMMIT of a transaction that has failed succeeds, and rolls it back.
-        if (std::string_view(PQcmdStatus(link_.checked(answer).get())) != "COMMIT")
+        if (std::string_view(PQcmdStatus(answer.get())) != "COMMIT")
             fail(cause::outside, "{}: the server rolled the transaction back after an error", link_.name());
     }
 
@@ -133,8 +140,8 @@ private:
     postgres_result prepare_query(std::string const& query, std::span<cell const> parameters) const {
         postgres_parameters const given(parameters);
         std::string const text = postgres_statement(query, !parameters.empty());
-        link_.checked(PQprepare(link_.get(), "", text.c_str(), given.size(), given.types()));
-        postgres_result result = link_.checked(PQdescribePrepared(link_.get(), ""));
+        link_.complete(PQsendPrepare(link_.get(), "", text.c_str(), given.size(), given.types()));
+        postgres_result result = link_.complete(PQsendDescribePrepared(link_.get(), ""));
         require_parameters(link_.name(), static_cast<std::size_t>(PQnparams(result.get())), parameters.size());
         return result;
     }

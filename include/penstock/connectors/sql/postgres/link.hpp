@@ -23,7 +23,7 @@ struct postgres_release {
 };
 using postgres_result = std::unique_ptr<PGresult, postgres_release>;
 
-/// A libpq connection, all of whose results are checked.
+/// A libpq connection, all of whose results are checked, and all of whose waits end when it is told to stop.
 class postgres_link {
 public:
     postgres_link(std::string const& url, std::string name) : name_(std::move(name)) {
@@ -34,28 +34,60 @@ public:
         connection_.reset(PQconnectdbParams(keys, values, 1));
         if (PQstatus(get()) != CONNECTION_OK) fail_with(nullptr);
         PQsetNoticeProcessor(get(), [](void*, char const*) {}, nullptr);
+        if (PQsetnonblocking(get(), 1) != 0) fail_with(nullptr);
     }
 
     PGconn* get() const { return connection_.get(); }
     std::string const& name() const { return name_; }
 
-    postgres_result checked(PGresult* result) const {
-        postgres_result owned(result);
-        ExecStatusType const status = PQresultStatus(result);
-        if (status == PGRES_FATAL_ERROR || status == PGRES_BAD_RESPONSE) fail_with(result);
-        return owned;
+    postgres_result checked(postgres_result result) const {
+        if (is_failure(result.get())) fail_with(result.get());
+        return result;
     }
 
-    /// Checks what is left of a command's results; until then, the connection takes no other command.
-    void drain() const {
-        while (PGresult* const result = PQgetResult(get())) checked(result);
+    void follow(cancellation const& stop) { stop_ = stop; }
+    bool is_stopped() const { return stop_.requested(); }
+
+    /// Takes what a PQsend or PQput function has returned, and waits until its bytes have gone out.
+    void send(int status) const {
+        if (status != 1) fail_with(nullptr);
+        for (int left = 0; (left = PQflush(get())) != 0; await(POLLIN | POLLOUT))
+            if (left < 0) fail_with(nullptr);
     }
 
-    /// Waits a moment for more input. Throws if the run no longer wants it.
-    void await(cancellation const& stop) const {
-        stop.check();
-        pollfd wanted{PQsocket(get()), POLLIN, 0};
-        uninterrupted([&] { return ::poll(&wanted, 1, 100); });
+    /// Null after a command's last.
+    postgres_result next_result() const {
+        while (PQisBusy(get()) != 0) await();
+        return postgres_result(PQgetResult(get()));
+    }
+
+    /// Takes what is left of a command's results, without which the connection takes no other command. Gives the
+    /// last, or the one that starts a COPY, and throws the first error.
+    postgres_result drain() const {
+        postgres_result last;
+        while (postgres_result result = last && is_fatal(last.get()) ? nullptr : next_result()) {
+            ExecStatusType const status = PQresultStatus(result.get());
+            if (!last || !is_failure(last.get())) last = std::move(result);
+            if (status == PGRES_COPY_IN || status == PGRES_COPY_OUT || PQstatus(get()) != CONNECTION_OK) break;
+        }
+        return last ? checked(std::move(last)) : nullptr;
+    }
+
+    /// `send`, then `drain`.
+    postgres_result complete(int status) const {
+        send(status);
+        return checked(drain());
+    }
+
+    postgres_result run(std::string const& statements) const {
+        return complete(PQsendQuery(get(), statements.c_str()));
+    }
+
+    /// Waits a moment for the server. Throws if the run no longer wants it.
+    void await(short events = POLLIN) const {
+        stop_.check();
+        pollfd wanted{PQsocket(get()), events, 0};
+        uninterrupted([&] { return ::poll(&wanted, 1, patience.count()); });
         if (PQconsumeInput(get()) == 0) fail_with(nullptr);
     }
 
@@ -69,6 +101,17 @@ public:
     }
 
 private:
+    static bool is_failure(PGresult const* result) {
+        return PQresultStatus(result) == PGRES_FATAL_ERROR || PQresultStatus(result) == PGRES_BAD_RESPONSE;
+    }
+
+    /// The server closes the connection after it.
+    static bool is_fatal(PGresult const* result) {
+        char const* const severity = PQresultErrorField(result, PG_DIAG_SEVERITY_NONLOCALIZED);
+        return severity != nullptr && std::string_view(severity) != "ERROR";
+    }
+
+    cancellation stop_;
     std::string name_;
     std::unique_ptr<PGconn, postgres_release> connection_;
 };

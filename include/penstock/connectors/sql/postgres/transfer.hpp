@@ -18,8 +18,8 @@ inline constexpr std::string_view postgres_copy_header{"PGCOPY\n\377\r\n\0\0\0\0
 /// The result of a COPY, or of a query in single-row mode, since COPY takes no parameters.
 class postgres_rows final : public sql_rows {
 public:
-    postgres_rows(postgres_link const& link, std::vector<postgres_type> types, bool is_copy, cancellation stop)
-        : link_(link), types_(std::move(types)), is_copy_(is_copy), stop_(std::move(stop)) {}
+    postgres_rows(postgres_link const& link, std::vector<postgres_type> types, bool is_copy)
+        : link_(link), types_(std::move(types)), is_copy_(is_copy) {}
 
     std::size_t fetch(sql_chunk& into, arena& /*memory*/, std::size_t most, std::size_t size) override {
         into.bytes.clear();
@@ -45,10 +45,7 @@ public:
     }
 
 private:
-    postgres_result next_result() const {
-        while (PQisBusy(link_.get()) != 0) link_.await(stop_);
-        return link_.checked(PQgetResult(link_.get()));
-    }
+    postgres_result next_result() const { return link_.checked(link_.next_result()); }
 
     bool take_copied_row(buffer<char>& bytes) {
         bool const is_first = !std::exchange(has_begun_, true);
@@ -60,7 +57,7 @@ private:
             if (size == -2) link_.fail_with(nullptr);
             if (size == -1) break;
             if (size == 0) {
-                link_.await(stop_);
+                link_.await();
                 continue;
             }
             std::string_view const row =
@@ -91,7 +88,6 @@ private:
     postgres_link const& link_;
     std::vector<postgres_type> types_;
     bool is_copy_;
-    cancellation stop_;
     bool has_begun_ = false;
     bool ended_ = false;
 };
@@ -103,8 +99,7 @@ public:
                     std::vector<postgres_type> types)
         : link_(link), columns_(std::move(columns)), types_(std::move(types)),
           is_binary_(std::ranges::equal(types_, columns_, suits)) {
-        link_.checked(PQexec(
-            link_.get(), fmt::format("COPY {} FROM STDIN{}", target, is_binary_ ? " (FORMAT binary)" : "").c_str()));
+        link_.run(fmt::format("COPY {} FROM STDIN{}", target, is_binary_ ? " (FORMAT binary)" : ""));
         if (is_binary_) put(postgres_copy_header);
     }
 
@@ -122,8 +117,7 @@ public:
 
     void finish() override {
         if (is_binary_) put("\xFF\xFF");
-        if (PQputCopyEnd(link_.get(), nullptr) != 1) link_.fail_with(nullptr);
-        link_.drain();
+        link_.complete(PQputCopyEnd(link_.get(), nullptr));
     }
 
 private:
@@ -168,8 +162,7 @@ private:
     void put(std::string_view bytes) const {
         constexpr std::size_t most = 1 << 20;
         for (std::size_t at = 0; at < bytes.size(); at += most)
-            if (PQputCopyData(link_.get(), &bytes[at], static_cast<int>(std::min(bytes.size() - at, most))) != 1)
-                link_.fail_with(nullptr);
+            link_.send(PQputCopyData(link_.get(), &bytes[at], static_cast<int>(std::min(bytes.size() - at, most))));
     }
 
     postgres_link const& link_;
