@@ -6,3 +6,4 @@
 
 #include <penstock/job/command_line/main.hpp>
 #include <penstock/job/job.hpp>
+#include <penstock/job/templating.hpp>

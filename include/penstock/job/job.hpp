@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <any>
 #include <concepts>
+#include <filesystem>
 #include <functional>
 #include <map>
 #include <memory>
@@ -79,6 +80,12 @@ public:
         job_parameter<T> made = param<T>(name, std::move(help));
         params_.back().by_default = [compute = std::move(by_default)] { return std::any(T(compute())); };
         return made;
+    }
+
+    /// Names the default file of plug-ins, which may be empty for none, and the classes that any such file may use.
+    void use_plugins(std::filesystem::path file, std::vector<plugin_class> classes = {}) {
+        plugin_file_ = std::move(file);
+        plugin_classes_ = std::move(classes);
     }
 
     /// Sets the code that builds the pipeline. It is called for each run, and to explain or describe the job.
@@ -162,6 +169,7 @@ private:
         detail::job_wiring made;
         made.rules = given.rules;
         made.log = given.log;
+        made.plugins = plugins(given.plugins.value_or(plugin_file_), {plugin_classes_, given.log});
         made.preview = given.preview;
         made.definition = definition_;
         std::string missing;
@@ -201,6 +209,7 @@ private:
     task build(std::shared_ptr<job_context> const& context) const {
         if (!definition_) detail::fail(cause::usage, "the job {} has no pipeline: call define", name_);
         task const built = context->wiring_.definition(*context);
+        context->plugins().check_hooks();
         return task(detail::access::plan_of(built) +
                     detail::plan_node{{}, [context](detail::stream&, detail::run_context&) {}});
     }
@@ -210,6 +219,8 @@ private:
     std::vector<port_declaration> inputs_;
     std::vector<port_declaration> outputs_;
     std::vector<param_declaration> params_;
+    std::filesystem::path plugin_file_;
+    std::vector<plugin_class> plugin_classes_;
     std::function<task(job_context const&)> definition_;
 };
 

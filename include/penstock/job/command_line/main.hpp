@@ -44,6 +44,7 @@ inline std::string declarations_as_help(job const& declared) {
 /// The options that say what a job's ports and parameters are.
 struct job_flags {
     std::vector<std::string> inputs, outputs, modes, params, rules;
+    std::optional<std::string> plugin_file;
     std::optional<std::size_t> limit;
     bool explains = false;
     bool describes = false;
@@ -55,6 +56,7 @@ struct job_flags {
                        "For tables: create, append, replace, recreate, upsert:KEY,... or replace_by:KEY,...");
         add_repeatable(app, "--param", params, "NAME=VALUE", "Set a parameter");
         add_repeatable(app, "--rules", rules, "LABEL=FILE", "Check an input's rows against the rules in a file");
+        app.add_option("--plugins", plugin_file, "Run the plug-ins that this JSON file names")->type_name("FILE");
         std::string const group = "Without writing anything";
         run_flags::add_number(app, "--limit", limit, "Print the first rows of each output")->group(group);
         app.add_flag("--explain", explains, "Print the plan")->group(group);
@@ -66,6 +68,7 @@ struct job_flags {
         if (int{explains} + int{describes} + int{limit.has_value()} > 1)
             fail(cause::usage, "choose one of --limit, --explain and --describe");
         job_arguments given;
+        if (plugin_file) given.plugins = *plugin_file;
         given.preview = limit.value_or(0);
         given.params = assignments(params, "--param");
         for (auto const& [label, text] : assignments(inputs, "--input")) given.inputs[label] = text;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <penstock/job/adapters/endpoint.hpp>
+#include <penstock/job/plugins/hook.hpp>
 #include <penstock/job/ports/declarations.hpp>
 #include <penstock/job/ports/output_steps.hpp>
 #include <penstock/job/rules/stage.hpp>
@@ -41,6 +42,7 @@ struct job_wiring {
     std::map<std::string, std::any> params;
     std::size_t preview = 0;
     logger log;
+    penstock::plugins plugins;
     std::map<std::string, text_rules> rules;
     /// The columns that the pipeline gives to each output, as far as it has been built.
     std::map<std::string, schema const*> written;
@@ -83,6 +85,9 @@ public:
 
     /// The run's log.
     logger const& log() const { return wiring_.log; }
+
+    /// The configured plug-ins, for `hook`.
+    penstock::plugins const& plugins() const { return wiring_.plugins; }
 
     /// The value of a parameter.
     template <class T>

@@ -7,6 +7,7 @@
 #include <any>
 #include <concepts>
 #include <cstddef>
+#include <filesystem>
 #include <functional>
 #include <map>
 #include <optional>
@@ -97,6 +98,7 @@ struct job_arguments {
     std::map<std::string, std::string> modes{}; ///< Write modes, such as "append" or "upsert:id".
     std::map<std::string, output_choice> outputs{};
     std::map<std::string, std::string> params{};
+    std::optional<std::filesystem::path> plugins{}; ///< In place of the job's file; empty for none.
     std::size_t preview = 0; ///< In a trial, each output prints this many rows, and then wants no more.
     std::map<std::string, text_rules> rules{}; ///< For the rows of inputs.
 };
