@@ -1,6 +1,7 @@
 #pragma once
 
 #include <penstock/job/adapters.hpp>
+#include <penstock/job/checkpoint.hpp>
 #include <penstock/job/ports/context.hpp>
 #include <penstock/job/ports/description.hpp>
 
@@ -100,9 +101,26 @@ public:
     /// The pipeline for these arguments. Nothing is opened.
     task build(job_arguments const& given = {}) const { return build(std::make_shared<job_context>(wire(given))); }
 
+    /// The same, and adds to `saving` all that must be as it was for a run to resume.
+    task build(job_arguments const& given, checkpoint_options& saving) const {
+        auto const context = std::make_shared<job_context>(wire(given));
+        for (port_declaration const& each : inputs_) {
+            detail::port_choice const& choice = choice_for(each, given.inputs);
+            saving.facts["the input " + each.label] = choice.typed ? choice.typed->describe() : choice.location;
+        }
+        for (param_declaration const& each : params_)
+            saving.facts["the parameter " + each.name] =
+                detail::param_as_json(each, context->wiring_.params.at(each.name));
+        for (auto const& [label, rules] : given.rules) saving.facts["the rules of " + label] = rules.text();
+        saving.facts["the file of plug-ins"] = context->plugins().file().string();
+        for (auto const& each : context->plugins().files()) saving.files.push_back(each.string());
+        return build(context);
+    }
+
     /// Builds the pipeline and runs it.
-    summary run(job_arguments const& given = {}, run_options const& options = {}) const {
-        return build(given).run(options);
+    summary run(job_arguments const& given = {}, run_options const& options = {}, checkpoint_options saving = {}) const {
+        task const work = build(given, saving);
+        return run_with_checkpoints(work, options, saving);
     }
 
     /// Each port with its schema, and each parameter, as JSON. Nothing is opened, and nothing need be given.

@@ -58,7 +58,7 @@ struct job_flags {
         add_repeatable(app, "--rules", rules, "LABEL=FILE", "Check an input's rows against the rules in a file");
         app.add_option("--plugins", plugin_file, "Run the plug-ins that this JSON file names")->type_name("FILE");
         std::string const group = "Without writing anything";
-        run_flags::add_number(app, "--limit", limit, "Print the first rows of each output")->group(group);
+        add_number(app, "--limit", limit, "Print the first rows of each output")->group(group);
         app.add_flag("--explain", explains, "Print the plan")->group(group);
         app.add_flag("--describe", describes, "Print ports, schemas and parameters as JSON")->group(group);
     }
@@ -86,6 +86,16 @@ struct job_flags {
     }
 };
 
+inline void add_checkpoint_flags(CLI::App& app, checkpoint_options& saving) {
+    std::string const group = "Checkpoints";
+    app.add_option("--checkpoints", saving.every_stage, "Save the rows here after every stage")
+        ->type_name("FOLDER")
+        ->group(group);
+    add_repeatable(app, "--diff-by", saving.differences_by, "COLUMN", "Also save what each stage changed, by this key")
+        ->group(group);
+    app.add_flag("--resume", saving.resume, "Start from the last complete checkpoint")->group(group);
+}
+
 } // namespace detail
 
 /// Runs a job as the command line says, and returns the exit code. The flags change what `defaults` has.
@@ -100,14 +110,16 @@ inline int main(job const& declared, int count, char const* const* arguments, ru
     app.add_flag("-h,--help", helps, "Print this help");
     wiring.add_to(app);
     running.add_to(app);
+    checkpoint_options saving;
+    detail::add_checkpoint_flags(app, saving);
     return detail::run_command(app, count, arguments, [&] {
         if (helps) return fmt::print("{}{}", app.help(), detail::declarations_as_help(declared));
         job_arguments given = wiring.arguments_for(declared);
         given.log = running.log();
         if (wiring.describes) return fmt::print("{}\n", declared.describe(given));
-        task const work = declared.build(given);
+        task const work = declared.build(given, saving);
         running.options.trial = running.options.trial || wiring.limit;
-        if (!wiring.explains) running.run(work, declared.name());
+        if (!wiring.explains) running.run(work, declared.name(), saving);
         else fmt::print("{}\n", work);
     });
 }

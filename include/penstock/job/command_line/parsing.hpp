@@ -1,5 +1,6 @@
 #pragma once
 
+#include <penstock/job/adapters/location.hpp>
 #include <penstock/job/command_line/signals.hpp>
 #include <penstock/job/exit_code.hpp>
 #include <penstock/job/unknown.hpp>
@@ -24,6 +25,13 @@ inline CLI::Option* add_repeatable(CLI::App& app, std::string const& flag, std::
         ->type_name(value_name)
         ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll)
         ->each([&values](std::string const& value) { values.push_back(value); });
+}
+
+/// An option whose number is read as a cell's would be: CLI11 would take 010 for 8, and let -1 wrap around.
+template <class T>
+CLI::Option* add_number(CLI::App& app, std::string const& flag, T& target, std::string const& help) {
+    auto const set = [flag, &target](std::string const& text) { target = typed_value<plain<T>>(text, flag); };
+    return app.add_option_function<std::string>(flag, set, help)->type_name("N");
 }
 
 /// The values of a repeatable option that are written as NAME=VALUE.

@@ -3,12 +3,12 @@
 #include <penstock/engine/pipeline.hpp>
 #include <penstock/job/adapters.hpp>
 #include <penstock/job/command_line/parsing.hpp>
-#include <penstock/job/run_log.hpp>
+#include <penstock/job/command_line/watching.hpp>
 
-#include <cstdint>
+#include <cstddef>
 #include <optional>
 #include <string>
-#include <vector>
+#include <utility>
 
 namespace penstock::detail {
 
@@ -29,30 +29,18 @@ struct run_flags {
             ->transform(CLI::AsSizeValue(false).description(""))
             ->type_name("SIZE")
             ->group(group);
-
-        group = "Watching";
-        add_repeatable(app, "--log-level", log_levels_, "[STAGE=]LEVEL", "debug, info, warning (default), error or off")
-            ->group(group);
-        app.add_option("--log-file", log_file_, "Add the log to this file too")->type_name("PATH")->group(group);
+        watching_.add_to(app);
     }
 
-    /// The log that the flags ask for. The first call opens it.
-    logger const& log() const {
-        if (log_) return *log_;
-        log_options terms{.file = log_file_};
-        for (std::string const& each : log_levels_) set_log_level(terms, each);
-        return log_.emplace(terms);
-    }
+    /// The log that the flags ask for.
+    logger const& log() const { return watching_.log(); }
 
     /// Runs it as the flags say, and lets signals interrupt it.
-    summary run(task const& work, std::string const& /*title*/) const {
-        run_options chosen = checked_options();
-        monitor const watch = chosen.watch.emplace(chosen.watch.value_or(monitor()));
-        signal_guard const signals(watch);
-        run_log const logging(log(), watch);
-        return work.run(chosen);
+    summary run(task const& work, std::string const& title, checkpoint_options saving = {}) const {
+        return watching_.run(work, checked_options(), std::move(saving), title);
     }
 
+private:
     /// Throws if the flags contradict each other.
     run_options checked_options() const {
         constexpr std::size_t most_threads = 1024;
@@ -66,20 +54,10 @@ struct run_flags {
         return chosen;
     }
 
-    /// Numbers are read as in a cell: CLI11 would take 010 for 8, and let -1 wrap around.
-    template <class T>
-    static CLI::Option* add_number(CLI::App& app, std::string const& flag, T& target, std::string const& help) {
-        auto const set = [flag, &target](std::string const& text) { target = typed_value<plain<T>>(text, flag); };
-        return app.add_option_function<std::string>(flag, set, help)->type_name("N");
-    }
-
-private:
     std::optional<std::string> rejects_;
     bool discards_ = false;
     bad_row_options budget_;
-    std::vector<std::string> log_levels_;
-    std::string log_file_;
-    mutable std::optional<logger> log_;
+    watching_flags watching_;
 };
 
 } // namespace penstock::detail

@@ -5,6 +5,7 @@
 #include <penstock/job/ports/declarations.hpp>
 #include <penstock/job/ports/output_steps.hpp>
 #include <penstock/job/rules/stage.hpp>
+#include <penstock/job/stepwise.hpp>
 #include <penstock/job/unknown.hpp>
 #include <penstock/stages/extract.hpp>
 #include <penstock/stages/write.hpp>
@@ -71,10 +72,10 @@ class job_context : public std::enable_shared_from_this<job_context> {
 public:
     explicit job_context(detail::job_wiring wiring) : wiring_(std::move(wiring)) {}
 
-    /// The rows of an input.
+    /// The rows of an input. Keep them in an `auto`, or later stages cannot be saved one by one.
     template <class Row>
-    auto read(input_port<Row> const& port) const {
-        return pipeline<Row>(input_plan(port.label, schema_of<Row>()));
+    stepwise_pipeline<Row> read(input_port<Row> const& port) const {
+        return stepwise_pipeline<Row>(input_plan(port.label, schema_of<Row>()));
     }
 
     /// Ends a pipeline or a branch in an output, which gets the columns that it declares, in their order.
