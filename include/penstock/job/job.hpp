@@ -118,7 +118,8 @@ public:
     }
 
     /// Builds the pipeline and runs it.
-    summary run(job_arguments const& given = {}, run_options const& options = {}, checkpoint_options saving = {}) const {
+    summary run(job_arguments const& given = {}, run_options const& options = {},
+                checkpoint_options saving = {}) const {
         task const work = build(given, saving);
         return run_with_checkpoints(work, options, saving);
     }

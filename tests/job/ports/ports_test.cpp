@@ -22,8 +22,9 @@ string read_from(string const& location) { return to_csv(ps::extract<item>(ps::l
 
 TEST_CASE("A location names a format, a table or a query, with options") {
     folder const here;
-    for (string const name : {"a.csv", "a.TSV", "a.json#records=x.y", "a.ndjson", "a#b.jsonl", "a.txt#format=json",
-                              "a.csv#delimiter=tab&header=false", "a.db#table=P&L", "a.sqlite#table=t&mode=upsert:id"}) {
+    for (string const name :
+         {"a.csv", "a.TSV", "a.json#records=x.y", "a.ndjson", "a#b.jsonl", "a.txt#format=json",
+          "a.csv#delimiter=tab&header=false", "a.db#table=P&L", "a.sqlite#table=t&mode=upsert:id"}) {
         INFO(name);
         (from_csv<item>(items) | ps::write(ps::locate(here / name))).run();
         CHECK(read_from(here / name) == items);
@@ -93,7 +94,8 @@ TEST_CASE("A job runs from C++, with typed or named ports") {
         CHECK(std::exchange(rest, "") == "c,3\ne,4\n");
     }
     given.modes["rest"] = "append";
-    CHECK(error_of([&] { return job.run(given); }) == "the output rest: to choose its write mode, name its location too");
+    CHECK(error_of([&] { return job.run(given); }) ==
+          "the output rest: to choose its write mode, name its location too");
 }
 
 TEST_CASE("A job reports all that is missing, and refuses a label that it has") {

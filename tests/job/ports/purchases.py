@@ -132,7 +132,6 @@ def usage():
         ("given twice", "--input", "users=a.csv", "--input", "users=b.csv"),
         ("the location is empty", "--input", "users="),
         ("both be standard input", "--input", "users=-", "--input", "products=-"),
-        ("two outputs", "--rejects", "-"),
         ("no default for the input spending", "by-country"),
         ("include <penstock/xlsx.hpp>", "--output", "spending=a.xlsx"),
         ("include <penstock/odbc.hpp>", "--output", "spending=odbc:DSN=x"),
@@ -150,6 +149,7 @@ def usage():
         ("cannot resume", "--resume"),
     ]:
         refused(USAGE, words, *arguments)
+    assert "two outputs" in run("--rejects", "-", code=USAGE).stderr
     Path("plugins.json").write_text(
         json.dumps({"p": {"file_location": "plugins.json", "stage": "nowhere"}})
     )

@@ -37,8 +37,8 @@ inline constinit std::array<format_entry, 9> known_formats{{{"csv", "penstock"},
                                                             {"parquet", "parquet"},
                                                             {"xlsx", "xlsx"},
                                                             {"xml", "xml"}}};
-inline constinit place (*locate_on_web)(location_text&) = nullptr;
-inline constinit endpoint (*locate_in_database)(std::string const& url, location_text&, std::string table) = nullptr;
+inline place (*locate_on_web)(location_text&) = nullptr;
+inline endpoint (*locate_in_database)(std::string const& url, location_text&, std::string table) = nullptr;
 
 template <class Traits, bool HasTabs = false>
 bool offer_format(std::string_view name = Traits::name) {

@@ -26,7 +26,8 @@ inline bool prints_rows_on_terminal(task const& work, run_options const& options
         return text == "print" || text.find("standard output") != nowhere ||
                (text.starts_with("write ") && text.ends_with("(-)"));
     };
-    return ::isatty(STDOUT_FILENO) == 1 && (options.trial || std::ranges::any_of(access::plan_of(work).lines(), prints));
+    return ::isatty(STDOUT_FILENO) == 1 &&
+           (options.trial || std::ranges::any_of(access::plan_of(work).lines(), prints));
 }
 
 /// The options for the log, the summary and the report, and a run under them.
