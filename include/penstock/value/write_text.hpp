@@ -46,7 +46,7 @@ inline void append_json_members(buffer<char>& out, cell const* cells, schema con
         if (cells[i].type == kind::group) {
             auto const& group = *static_cast<cell_group const*>(cells[i].object);
             append_json_members(out, group.cells, *group.labels);
-        } else if (cells[i].type != kind::absent) {
+        } else if (cells[i].type != kind::absent && columns[i].type != kind::group) {
             append_json_string(out, columns[i].name);
             out.push_back(':');
             append_json(out, cells[i], columns[i]);
