@@ -22,7 +22,7 @@ namespace penstock::detail {
 using std::chrono::locate_zone;
 using std::chrono::time_zone;
 
-inline std::int64_t within_zone_table(std::int64_t second) { return second; }
+inline std::int64_t within_table(time_zone const& /*zone*/, std::int64_t second) { return second; }
 inline void check_zone_tables() {}
 
 #else
@@ -31,12 +31,14 @@ inline void check_zone_tables() {}
 using ::date::locate_zone;
 using ::date::time_zone;
 
-/// Full tables end in 2037. A later year takes its changes from a listed one whose March to December fall on the
-/// same weekdays.
-inline std::int64_t within_zone_table(std::int64_t second) {
+/// Most full tables end in 2037. A year after the end takes its changes from a listed one whose March to December
+/// fall on the same weekdays.
+inline std::int64_t within_table(time_zone const& zone, std::int64_t second) {
     constexpr int last_listed = 2037;
     constexpr std::int64_t day = 86'400;
     if (second < days_since_1970(last_listed + 1, 1, 1) * day) return second;
+    auto const next_change = zone.get_info(::date::sys_seconds{std::chrono::seconds{second}}).end;
+    if (next_change < ::date::sys_days{::date::year{10'000} / 1 / 1}) return second;
     std::int64_t const march = days_since_1970(civil_time::at(second * micros_per_second).year, 3, 1);
     int twin = last_listed;
     while ((march - days_since_1970(twin, 3, 1)) % 7 != 0) --twin;
@@ -58,7 +60,7 @@ public:
     explicit system_zone(time_zone const* zone) : zone_(zone) {}
 
     std::int64_t offset_at(std::int64_t second) const override {
-        return zone_->get_info(std::chrono::sys_seconds{std::chrono::seconds{within_zone_table(second)}})
+        return zone_->get_info(std::chrono::sys_seconds{std::chrono::seconds{within_table(*zone_, second)}})
             .offset.count();
     }
 
