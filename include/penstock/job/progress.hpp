@@ -35,7 +35,11 @@ public:
     progress_bar(progress_bar const&) = delete;
     progress_bar& operator=(progress_bar const&) = delete;
     ~progress_bar() {
-        above([this] { is_over_ = true; });
+        {
+            std::scoped_lock const lock(mutex_);
+            is_over_ = true;
+            erase();
+        }
         over_.notify_one();
         if (painter_.joinable()) painter_.join();
     }
@@ -43,7 +47,7 @@ public:
     /// Erases the bar and calls `print`, whose lines then stand above it. Any thread may call it.
     void above(std::function<void()> const& print) {
         std::scoped_lock const lock(mutex_);
-        if (std::exchange(is_shown_, false)) show({});
+        erase();
         print();
     }
 
@@ -60,7 +64,7 @@ private:
                 line.next(watch_.now(), std::chrono::duration<double>(clock::now() - start).count(), width());
             lock.lock();
             if (is_over_ || is_in_background()) continue;
-            show(text);
+            send(fmt::format("\r{}\x1b[K", text));
             is_shown_ = true;
         }
     }
@@ -76,9 +80,12 @@ private:
         return foreground > 0 && foreground != ::getpgrp();
     }
 
+    void erase() {
+        if (std::exchange(is_shown_, false)) send("\r\x1b[K");
+    }
+
     /// A terminal that has gone away is no reason to fail a run.
-    void show(std::string const& text) const {
-        std::string const bytes = fmt::format("\r{}\x1b[K", text);
+    void send(std::string_view bytes) const {
         [[maybe_unused]] auto const written = ::write(options_.descriptor, bytes.data(), bytes.size());
     }
 

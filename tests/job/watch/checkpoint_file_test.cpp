@@ -53,12 +53,26 @@ TEST_CASE("a checkpoint keeps run-time columns, also without rows") {
     CHECK(to_csv(ps::extract<ps::untyped>(ps::saved_rows(files / "saved"))) == "who,x,y\na,1,\nb,,2\n");
 }
 
+TEST_CASE("saved_rows is a sink too") {
+    folder const files;
+    ps::saved_rows const saved(files / "saved", "the table");
+    for (ps::run_options const& schedule : schedules()) {
+        (from_csv<everything>(table) | ps::write(saved)).run(schedule);
+        CHECK(to_csv(ps::extract<everything>(saved)) == to_csv(from_csv<everything>(table)));
+    }
+    (from_csv<ps::untyped>("value,more\n") | ps::write(saved)).run();
+    CHECK(to_csv(ps::extract<ps::untyped>(saved)) == "value,more\n");
+    CHECK(error_of([&] { return to_csv(ps::extract<everything>(saved)); }).starts_with("the table: there is no col"));
+    (from_csv<ps::untyped>("sizes,name\n[1],a\nx,b\n") | ps::write(saved)).run();
+    CHECK(error_of([&] { return to_csv(ps::extract<part>(saved)); }).starts_with("row 2 of extract the table: "));
+}
+
 TEST_CASE("a checkpoint of version 1 still opens") {
     string const path = TESTS_DIR "/job/watch/version1.checkpoint";
     CHECK(to_csv(ps::extract<everything>(ps::saved_rows(path))) == to_csv(from_csv<everything>(table)));
     ps::detail::checkpoint_file const saved(path);
     ps::arena memory;
-    auto const terms = ps::detail::checkpoint_terms::read(saved.read(saved.terms.value(), memory));
+    auto const terms = ps::detail::checkpoint_terms::read(saved.read(saved.terms, memory));
     CHECK(terms.stages == vector<ps::stage_count>{{"extract csv(in.csv)", 3, 2, 1}});
     CHECK(terms.facts.at("the parameter day") == ps::detail::checksum("monday"));
     CHECK(saved.incidents.size() == 1);

@@ -46,18 +46,21 @@ struct bench {
         return ps::divert(ps::csv(files / "rejects.csv"), {.originals = files / "originals.csv"});
     }
 
-    ps::summary run(ps::task const& job, ps::checkpoint_options saving = {}, optional<ps::run_options> options = {}) {
+    ps::summary run(ps::task const& job, ps::checkpoint_options saving = {},
+                    optional<ps::run_options> const& options = {}) {
         saving.say = [this](string const& note) { notes.push_back(note); };
         return ps::run_with_checkpoints(job, options.value_or(ps::run_options{divert()}), saving);
     }
-    void fail(ps::task const& job, ps::checkpoint_options const& saving = {}, optional<ps::run_options> options = {}) {
+    void fail(ps::task const& job, ps::checkpoint_options const& saving = {},
+              optional<ps::run_options> const& options = {}) {
         late = [] { throw std::runtime_error("the fuse blew"); };
         REQUIRE(error_of([&] { return run(job, saving, options); }).ends_with("the fuse blew"));
         late = [] {};
     }
     string refusal(ps::task const& job, ps::checkpoint_options saving = {}) {
         saving.resume = true;
-        return error_of([&] { return run(job, saving); });
+        string const message = error_of([&] { return run(job, saving); });
+        return message.substr(0, message.find("; to start again, run without resuming"));
     }
 
     /// Takes away all that a run has written, and returns it.
@@ -179,7 +182,7 @@ TEST_CASE("a checkpoint of another program is refused") {
     b.fail(b.usual());
     ps::detail::checkpoint_file const saved(b.saved);
     ps::arena memory;
-    auto terms = ps::detail::checkpoint_terms::read(saved.read(saved.terms.value(), memory));
+    auto terms = ps::detail::checkpoint_terms::read(saved.read(saved.terms, memory));
     auto now = terms;
     ++now.facts.at("the program");
     CHECK(terms.facts.at("the program") == ps::detail::digest_of_program());
@@ -192,9 +195,16 @@ TEST_CASE("a resumed run keeps its own policy for earlier bad rows") {
     auto const resumed = [&](ps::bad_row_policy const& policy) {
         return error_of([&] { return b.run(b.usual(), {.resume = true}, ps::run_options{policy}); });
     };
-    CHECK(resumed(ps::stop).ends_with("had bad rows, and this run stops at the first"));
+    CHECK(resumed(ps::stop).ends_with("this run stops at the first; to start again, run without resuming"));
     CHECK(resumed(ps::discard({.max_rows = 2})).starts_with(b.input + ":8: "));
     CHECK(resumed(ps::discard({.max_share = 0.4})) == "4 of 8 rows are bad, more than the .max_share of 0.4");
+}
+
+TEST_CASE("a run that has committed but not delivered is finished") {
+    bench b;
+    ps::task const job = b.early() | ps::checkpoint(b.saved) | ps::write(ps::script({"false"}));
+    CHECK(error_of([&] { return b.run(job); }).starts_with("committed but not delivered"));
+    CHECK(b.refusal(job).ends_with("its run has finished"));
 }
 
 TEST_CASE("a new run sets the checkpoints of an older one aside") {
@@ -286,6 +296,14 @@ TEST_CASE("every stage can be saved, read and compared") {
     b.run(b.ending(checked), {.every_stage = stages});
     CHECK(b.notes.back().ends_with("go on with ps::stepwise(it)"));
     CHECK(error_of([&] { return b.run(b.usual(), {.every_stage = stages}); }).starts_with("no stage can be saved"));
+
+    using shared_item = std::shared_ptr<item>;
+    b.notes.clear();
+    b.run(checked | ps::transform([](item const& each) { return std::make_shared<item>(each); }) |
+              ps::transform([](shared_item const& each) { return *each; }) | ps::write(ps::csv(b.files / "out.csv")),
+          {.every_stage = stages});
+    CHECK(b.notes == vector<string>{"transform(function): its rows are not saved, since they are not of cell types"});
+    CHECK(contents(stages + "/04-transform.jsonl") == contents(stages + "/03-filter.jsonl"));
 }
 
 } // namespace test::resuming

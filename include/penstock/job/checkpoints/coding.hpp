@@ -26,7 +26,7 @@ inline std::uint64_t mix_word(std::uint64_t sum, std::uint64_t word) {
 /// Finds damage and change. It is no defence against forgery.
 inline std::uint64_t checksum(std::string_view bytes, std::uint64_t sum = 1) {
     sum = mix_word(sum, bytes.size());
-    for (; bytes.size() >= 8; bytes.remove_prefix(8)) sum = mix_word(sum, load_word<std::uint64_t>(bytes.data()));
+    for (; bytes.size() >= 8; bytes.remove_prefix(8)) sum = mix_word(sum, load_word<std::uint64_t>(&bytes.front()));
     std::uint64_t rest = 0;
     bytes.copy(reinterpret_cast<char*>(&rest), bytes.size());
     return mix_word(sum, rest);

@@ -18,9 +18,10 @@ namespace penstock::detail {
 /// A checkpoint's rows as `columns` of text, so that tables of any types compare. A column that it lacks is null.
 inline plan saved_text_plan(std::string const& path, schema const& columns) {
     auto const open = [path, &columns]() -> std::unique_ptr<reader> {
-        auto table = std::make_unique<saved_table_reader>(path, cancellation());
+        auto table = std::make_unique<saved_table_reader>(path, path, cancellation());
         schema const& saved = table->columns();
         std::vector<std::size_t> positions;
+        positions.reserve(columns.size());
         for (column const& each : columns) positions.push_back(position_of(saved, each.name));
         table->give_rows(columns.size(), [&saved, positions](std::span<cell const> cells, morsel& piece, auto record) {
             std::ranges::transform(positions, piece.rows[record], [&](std::size_t at) {
@@ -44,7 +45,7 @@ inline schema columns_to_compare(std::vector<std::string> const& paths, std::vec
     };
     std::ranges::for_each(keys, add);
     for (std::string const& path : paths) {
-        saved_table_reader const table(path, {});
+        saved_table_reader const table(path, path, {});
         std::string names;
         for (column const& each : table.columns()) {
             add(each.name);

@@ -7,7 +7,6 @@
 #include <array>
 #include <cstdint>
 #include <memory>
-#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -33,19 +32,19 @@ inline std::uint64_t chain_block(std::uint64_t chain, block_tag tag, std::uint64
 }
 
 /// The first bytes of a file; none if it is missing or empty. Throws if it is another kind of file than a checkpoint.
-inline std::string checkpoint_opening(std::string const& path) {
+inline std::string checkpoint_opening(std::string const& path, std::string const& name) {
     struct stat status{};
     if (::stat(path.c_str(), &status) != 0 || (S_ISREG(status.st_mode) && status.st_size == 0)) return {};
     std::string bytes(checkpoint_first_line.size() + 1, '\0');
     bytes.resize(S_ISREG(status.st_mode) ? open_file(path, {}).bytes->read(bytes.data(), bytes.size()) : 0);
     if (bytes.empty() || !checkpoint_title.starts_with(bytes.substr(0, checkpoint_title.size())))
-        fail(cause::usage, "{}: this is not a checkpoint; name another file, or delete it", path);
+        fail(cause::usage, "{}: this is not a checkpoint; name another file, or delete it", name);
     return bytes;
 }
 
 /// Changes one byte in place, so a kill cannot leave it half done. Only a checkpoint of this version is touched.
 inline void record_fate(std::string const& path, run_fate fate) {
-    if (!checkpoint_opening(path).starts_with(checkpoint_first_line)) return;
+    if (!checkpoint_opening(path, path).starts_with(checkpoint_first_line)) return;
     descriptor const file(::open(path.c_str(), O_WRONLY | O_CLOEXEC));
     if (!file || ::pwrite(file.get(), &fate, 1, checkpoint_first_line.size()) != 1 || ::fsync(file.get()) != 0)
         fail_system(path, "write");
@@ -55,11 +54,16 @@ inline void record_fate(std::string const& path, run_fate fate) {
 class checkpoint_writer {
 public:
     checkpoint_writer(std::string const& path, transaction& own, run_fate fate) {
-        checkpoint_opening(path);
+        checkpoint_opening(path, path);
         out_ = create_file(path, own, true);
         out_->write(std::string(checkpoint_first_line) + static_cast<char>(fate));
     }
 
+    void add_columns(schema const& columns) {
+        encoder block;
+        block.columns(columns);
+        add(block_tag::columns, block.bytes.text());
+    }
     void add(block_tag tag, std::string_view bytes) { add(tag, bytes, checksum(bytes)); }
     void add(block_tag tag, std::string_view bytes, std::uint64_t sum) {
         std::array<char, block_head_size> head{static_cast<char>(tag)};
@@ -88,35 +92,36 @@ public:
         std::uint64_t offset = 0, size = 0, sum = 0;
     };
 
-    explicit checkpoint_file(std::string name) : path(std::move(name)) {
-        std::string const opening = checkpoint_opening(path);
+    explicit checkpoint_file(std::string const& path) : checkpoint_file(path, path) {}
+    checkpoint_file(std::string const& path, std::string shown) : name(std::move(shown)) {
+        std::string const opening = checkpoint_opening(path, name);
         bytes_ = open_file(path, {}).bytes;
-        if (opening.size() <= checkpoint_first_line.size()) fail_damaged(path);
+        if (opening.size() <= checkpoint_first_line.size()) fail_damaged(name);
         if (!opening.starts_with(checkpoint_first_line))
-            fail(cause::usage, "{}: the checkpoint's format is {}, and this release reads only version 1", path,
+            fail(cause::usage, "{}: the checkpoint's format is {}, and this release reads only version 1", name,
                  excerpt(opening.substr(0, opening.find('\n'))));
         fate = static_cast<run_fate>(opening.back());
         if (fate != run_fate::unfinished && fate != run_fate::finished && fate != run_fate::set_aside)
-            fail_damaged(path);
+            fail_damaged(name);
         find_blocks(opening.size());
     }
 
-    std::string path;
+    std::string name; ///< For messages.
     run_fate fate;
     std::uint64_t sum = 1;
     schema columns;
     std::vector<block> rows;
     std::vector<block> incidents;
-    std::optional<block> terms;
+    block terms; ///< Of size 0 if a plain run or a sink has written it.
 
     /// The block's bytes are padded, and held by `memory`.
     decoder read(block const& which, arena& memory) const {
         char* const into = memory.allocate(which.size);
         bytes_->read_at(into, which.size, which.offset);
         std::string_view const bytes(into, which.size);
-        if (checksum(bytes) != which.sum) fail_damaged(path);
+        if (checksum(bytes) != which.sum) fail_damaged(name);
         memory.trust(bytes);
-        return {bytes, path};
+        return {bytes, name};
     }
 
 private:
@@ -129,7 +134,7 @@ private:
             block const found{offset + head.size(), load_word<std::uint64_t>(&head[1]),
                               load_word<std::uint64_t>(&head[9])};
             if (found.size > size - found.offset) break;
-            if (tag == block_tag::end && found.offset == size && found.sum == sum && !columns.empty()) return;
+            if (tag == block_tag::end && found.offset == size && found.sum == sum) return;
             if (tag == block_tag::columns) columns = read(found, memory).columns();
             else if (tag == block_tag::rows) rows.push_back(found);
             else if (tag == block_tag::incidents) incidents.push_back(found);
@@ -138,7 +143,7 @@ private:
             sum = chain_block(sum, tag, found.sum);
             offset = found.offset + found.size;
         }
-        fail_damaged(path);
+        fail_damaged(name);
     }
 
     std::unique_ptr<byte_reader> bytes_;

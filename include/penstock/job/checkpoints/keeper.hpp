@@ -68,7 +68,7 @@ public:
         if (!options.resume) {
             for (auto const& [stage, site] : sites) record_fate(site.path, run_fate::set_aside);
         } else if (!refusal_.empty()) {
-            if (!resumes_) throw error(cause::usage, refusal_);
+            if (!resumes_) refuse_run(refusal_);
             say(refusal_);
         } else if (!resumes_) {
             say("there is no checkpoint to resume from, so the run starts from the beginning");
@@ -86,20 +86,20 @@ public:
     std::optional<resumption> find_resumption(checkpoint_site const& site, ledger const& books) {
         if (!options.resume || ::access(site.path.c_str(), F_OK) != 0) return std::nullopt;
         auto file = std::make_shared<checkpoint_file const>(site.path);
-        if (file->fate == run_fate::set_aside || !file->terms) return std::nullopt;
-        if (file->fate == run_fate::finished) throw error(cause::usage, refusal(site, "its run has finished"));
+        if (file->fate == run_fate::set_aside || file->terms.size == 0) return std::nullopt;
+        if (file->fate == run_fate::finished) refuse_run(refusal(site, "its run has finished"));
         arena memory;
-        checkpoint_terms saved = checkpoint_terms::read(file->read(*file->terms, memory));
+        checkpoint_terms saved = checkpoint_terms::read(file->read(file->terms, memory));
         if (std::string const changes = saved.changes(terms_of(site, books)); !changes.empty())
-            throw error(cause::usage, refusal(site, "since it was saved, this has changed: " + changes));
+            refuse_run(refusal(site, "since it was saved, this has changed: " + changes));
         if (!saved.obstacle.empty()) {
             refusal_ = refusal(site, saved.obstacle);
             return std::nullopt;
         }
         for (std::size_t i = 0; i < saved.stages.size(); ++i)
             if (saved.stages[i].bad > 0 && books.policies()[saved.first_stage + i] == on_bad_row::stop)
-                throw error(cause::usage, refusal(site, fmt::format("{} had bad rows, and this run stops at the first",
-                                                                    saved.stages[i].name)));
+                refuse_run(refusal(
+                    site, fmt::format("{} had bad rows, and this run stops at the first", saved.stages[i].name)));
         resumes_ = true;
         journal_->close(site.before);
         now_.files.insert(saved.files.begin(), saved.files.end());
@@ -136,6 +136,10 @@ private:
 
     static std::string refusal(checkpoint_site const& site, std::string_view why) {
         return fmt::format("cannot resume from {}: {}", site.path, why);
+    }
+
+    [[noreturn]] static void refuse_run(std::string_view message) {
+        fail(cause::usage, "{}; to start again, run without resuming", message);
     }
 
     void note_path(std::string const& path) {

@@ -66,23 +66,27 @@ private:
 
 class row_encoder : public encoder {
 public:
-    void encode(morsel& piece) {
+    /// `from` is the morsel's origin, or null to save no locations.
+    void encode(morsel const& piece, origin* from) {
         bytes.clear();
         known_labels_.clear();
         flag(piece.labels != nullptr);
         if (piece.labels) labels(*piece.labels);
-        flag(piece.origin != nullptr);
-        encode_frame(*this, piece.origin);
+        flag(from != nullptr);
+        encode_frame(*this, from);
         number(piece.rows.size());
         std::string source;
         for (std::size_t row = 0; row < piece.rows.size(); ++row) {
             values({piece.rows[row], piece.rows.width});
-            if (piece.origin == nullptr) continue;
+            if (from == nullptr) continue;
             std::uint32_t const record = piece.rows.records[row];
-            encode_location(
-                *this, record != no_record ? piece.origin->locate(record) : location{{}, 0, {}, "at the end"}, source);
+            encode_location(*this, record != no_record ? from->locate(record) : location{{}, 0, {}, "at the end"},
+                            source);
         }
+        sum_ = checksum(bytes.text());
     }
+
+    void append_to(checkpoint_writer& out) const { out.add(block_tag::rows, bytes.text(), sum_); }
 
 private:
     void labels(schema const& group) {
@@ -115,6 +119,7 @@ private:
     }
 
     std::vector<schema const*> known_labels_;
+    std::uint64_t sum_ = 0;
 };
 
 /// Gives a checkpoint's rows exactly as they were saved, a block to a morsel.
@@ -161,7 +166,7 @@ private:
         std::string_view const bytes = block.in.text();
         std::scoped_lock const lock(mutex_);
         auto& known = labels_[std::string(bytes)];
-        if (!known) known = std::make_shared<column_labels>(decoder(bytes, file_->path).columns());
+        if (!known) known = std::make_shared<column_labels>(decoder(bytes, file_->name).columns());
         block.memory.hold(known);
         return *block.labels.emplace_back(known.get());
     }

@@ -25,9 +25,7 @@ class checkpoint_saver {
 public:
     checkpoint_saver(checkpoint_site const& site, schema const& columns, run_fate fate, transaction const& outputs)
         : path_(site.path), columns_(columns), own_(&outputs), out_(site.path, own_, fate) {
-        encoder block;
-        block.columns(columns);
-        out_.add(block_tag::columns, block.bytes.text());
+        out_.add_columns(columns);
         if (!site.stem.empty()) readable_ = create_file(site.stem + ".jsonl", own_, true);
     }
 
@@ -35,8 +33,7 @@ public:
 
     void encode(morsel& piece) const {
         auto& made = piece.local<encoded>(this);
-        made.block.encode(piece);
-        made.sum = checksum(made.block.bytes.text());
+        made.block.encode(piece, piece.origin);
         made.lines.clear();
         for (std::size_t row = 0; readable_ && row < piece.rows.size(); ++row) {
             append_json_object(made.lines, piece.rows[row], columns_);
@@ -49,7 +46,7 @@ public:
         if (piece.rows.empty() && (has_blocks_ || !piece.labels)) return;
         has_blocks_ = true;
         auto const& made = piece.local<encoded>(this);
-        out_.add(block_tag::rows, made.block.bytes.text(), made.sum);
+        made.block.append_to(out_);
         if (readable_) readable_->write(made.lines.text());
     }
 
@@ -65,7 +62,6 @@ public:
 private:
     struct encoded {
         row_encoder block;
-        std::uint64_t sum = 0;
         buffer<char> lines;
     };
 

@@ -18,8 +18,8 @@ public:
     /// Makes a row of the morsel from the cells of the table's.
     using converter = std::function<void(std::span<cell const> cells, morsel& piece, std::uint32_t record)>;
 
-    saved_table_reader(std::string const& path, cancellation const& progress)
-        : checkpoint_reader(std::make_shared<checkpoint_file const>(path), progress) {
+    saved_table_reader(std::string const& path, std::string const& name, cancellation const& progress)
+        : checkpoint_reader(std::make_shared<checkpoint_file const>(path, name), progress) {
         morsel first;
         for (; first.number < file().rows.size() && first.rows.empty(); ++first.number)
             checkpoint_reader::decode(first);
@@ -41,6 +41,12 @@ public:
     void give_rows(std::size_t width, converter convert) {
         width_ = width;
         convert_ = std::move(convert);
+    }
+
+    bool claim(morsel& piece) override {
+        // Also a table without rows has columns.
+        piece.labels = columns_;
+        return checkpoint_reader::claim(piece);
     }
 
     void decode(morsel& piece) override {
@@ -68,7 +74,7 @@ private:
         if (group.labels == nullptr) flat.resize(flat.size() + group_.size());
         else if (std::ranges::equal(*group.labels, group_, {}, &column::name, &column::name))
             flat.insert(flat.end(), group.cells, group.cells + group_.size());
-        else fail(cause::data, "{}: the rows have different run-time columns, so they are not one table", file().path);
+        else fail(cause::data, "{}: the rows have different run-time columns, so they are not one table", file().name);
     }
 
     std::shared_ptr<column_labels> columns_ = std::make_shared<column_labels>();

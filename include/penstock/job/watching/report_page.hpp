@@ -59,18 +59,19 @@ inline std::string titled_table(std::string_view title, std::vector<std::string_
     return fmt::format("<h2>{}</h2>\n<table>\n<tr>{}</tr>\n{}</table>\n", title, head, rows);
 }
 
-inline std::string totals_html(summary const& counts, double seconds) {
+inline std::string totals_html(summary const& counts, run_outcome const& outcome) {
     std::string items;
     auto const add = [&](std::string_view name, std::string const& figure, bool is_bad = false) {
         items += fmt::format("<div><dt>{}</dt><dd{}>{}</dd></div>", name, is_bad ? R"( class="bad")" : "",
                              page_text(figure));
     };
     add("Rows read", grouped(counts.read));
-    add("Written", grouped(counts.written));
+    // The outputs of a failed run have most likely been rolled back.
+    add(outcome.error ? "Reached a sink" : "Written", grouped(counts.written));
     add("Bad", grouped(counts.bad), counts.bad > 0);
     if (counts.warnings > 0) add("Warnings", grouped(counts.warnings));
     if (counts.skipped > 0) add("Skipped", grouped(counts.skipped));
-    if (seconds > 0) add("Time", duration_text(seconds));
+    if (outcome.seconds > 0) add("Time", duration_text(outcome.seconds));
     return fmt::format("<dl>{}</dl>\n", items);
 }
 
@@ -145,8 +146,8 @@ inline std::string report_html(run_state const& run, run_outcome const& outcome 
                        page_text(outcome.title.empty() ? "Pipeline run" : outcome.title), report_style,
                        outcome.error ? R"(<small class="bad">failed</small>)" : "<small>succeeded</small>",
                        outcome.error ? fmt::format("<p class=\"error\">{}</p>\n", page_text(*outcome.error)) : "",
-                       totals_html(run.counts, outcome.seconds), graph_svg(run), stages_html(run),
-                       rules_html(run.counts), samples_html(run.samples));
+                       totals_html(run.counts, outcome), graph_svg(run), stages_html(run), rules_html(run.counts),
+                       samples_html(run.samples));
 }
 
 } // namespace penstock
