@@ -21,7 +21,7 @@ std::vector<std::uint32_t> plain_ends(std::string const& text, detail::csv_diale
         } else if (ends_line || (c == dialect.delimiter && state != comment)) {
             ends.push_back(at);
             state = ends_line ? record_start : field_start;
-        } else if (state == comment || (state == record_start && c == dialect.comment)) {
+        } else if (state == comment || (state == record_start && c == dialect.comment && c != dialect.none)) {
             state = comment;
         } else if (c == dialect.quote && state != bare) {
             state = quoted;

@@ -75,8 +75,8 @@ void test(std::string_view input) {
     xlsx_options const options{
         .footer_rows = settings >> 7, .header = (settings & 1) != 0, .range = (settings & 8) != 0 ? "B2:D50" : "1:500"};
     auto const read_book = [&](std::string const& bytes, std::size_t size) {
-        return read<detail::excel::sheet_reader>(from_memory(bytes), options, (settings & 2) != 0 ? any_table : declared,
-                                                 size);
+        return read<detail::excel::sheet_reader>(from_memory(bytes), options,
+                                                 (settings & 2) != 0 ? any_table : declared, size);
     };
 
     std::string book = zipped(workbook_of(input, is_whole));

@@ -1,8 +1,11 @@
 #pragma once
 
 #include <penstock/formats/declared_columns.hpp>
+#include <penstock/value/utf8.hpp>
 
 #include <algorithm>
+#include <clocale>
+#include <cwctype>
 #include <memory>
 #include <set>
 #include <span>
@@ -24,19 +27,18 @@ inline constexpr std::size_t evidence_rows = 1000;
 class header_match {
 public:
     header_match(declared_columns const& columns, std::vector<std::string> header)
-        : header_(std::move(header)), positions_(columns.size(), nowhere) {
-        std::vector<bool> taken(header_.size());
+        : header_(std::move(header)), positions_(columns.size(), nowhere), taken_(header_.size()) {
         for (bool const exact : {true, false}) {
             if (!exact && found_ == columns.size()) break;
             std::unordered_multimap<std::string, std::size_t> free;
             for (std::size_t at = 0; at < header_.size(); ++at)
-                if (!taken[at]) free.emplace(exact ? header_[at] : loose(header_[at]), at);
+                if (!taken_[at]) free.emplace(exact ? header_[at] : loose(header_[at]), at);
             for (std::size_t i = 0; i < columns.size(); ++i) {
                 if (!columns.is_read(i) || positions_[i] != nowhere) continue;
                 auto const [first, end] = free.equal_range(exact ? columns.name(i) : loose(columns.name(i)));
-                if (first == end || taken[first->second]) continue;
+                if (first == end || taken_[first->second]) continue;
                 if (std::next(first) != end && repeated_.empty()) repeated_ = columns.name(i);
-                taken[positions_[i] = first->second] = true;
+                taken_[positions_[i] = first->second] = true;
                 ++found_;
             }
         }
@@ -56,36 +58,55 @@ public:
         if (!repeated_.empty()) fail(cause::data, "{}: there is more than one column {}", where, excerpt(repeated_));
         if (is_whole()) return;
         std::string wanted;
-        for (std::string const& name : missing_) {
+        for (std::string const& name : std::span(missing_).first(std::min(missing_.size(), most_listed))) {
             std::string_view const near = header_.empty() ? "" : std::string_view(header_[nearest(name, header_)]);
             bool const is_close = !near.empty() && edit_distance(name, near) <= name.size() / 2;
             add_to_list(wanted, excerpt(name) + (is_close ? fmt::format(" (did you mean {}?)", excerpt(near)) : ""));
         }
+        if (missing_.size() > most_listed) wanted += ", ...";
         std::string names;
-        for (std::string const& name : std::span(header_).first(std::min<std::size_t>(header_.size(), 50)))
+        for (std::string const& name : std::span(header_).first(std::min(header_.size(), most_listed)))
             add_to_list(names, excerpt(name));
         fail(cause::data, "{}: there is no column {}; found {}{}", where, wanted.empty() ? "of those declared" : wanted,
-             names.empty() ? "none" : names, header_.size() > 50 ? ", ..." : "");
+             names.empty() ? "none" : names, header_.size() > most_listed ? ", ..." : "");
     }
 
     /// Throws if the header has a name that is not declared, as a later input under `untyped` may.
     void require_no_more(std::string_view where) const {
-        for (std::size_t at = 0; found_ < header_.size() && at < header_.size(); ++at)
-            if (std::ranges::find(positions_, at) == positions_.end())
+        for (std::size_t at = 0; at < header_.size(); ++at)
+            if (!taken_[at])
                 fail(cause::data, "{}: the column {} is not in the first input, which set the columns", where,
                      excerpt(header_[at]));
     }
 
     /// The form in which names are compared when they do not match exactly.
     static std::string loose(std::string_view name) {
-        std::string made(trimmed(name));
-        std::ranges::transform(made, made.begin(), to_lower);
-        return made;
+        std::string made;
+        for (std::size_t at = 0; at < name.size();) {
+            if ((name[at] & 0x80) == 0) {
+                made += to_lower(name[at++]);
+                continue;
+            }
+            char bytes[4] = {name[at]};
+            char32_t const code = next_character(name, at);
+            made.append(bytes, code == not_a_character ? bytes + 1 : put_character(bytes, folded(code)));
+        }
+        return std::string(trimmed(made));
     }
 
 private:
+    static constexpr std::size_t most_listed = 50;
+
+    /// A letter in lower case, whatever the program's locale; a space for a no-break or ideographic one.
+    static char32_t folded(char32_t code) {
+        if (code == 0xA0 || code == 0x202F || code == 0x3000) return ' ';
+        static locale_t const letters = ::newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
+        return letters != nullptr ? ::towlower_l(::towupper_l(code, letters), letters) : code;
+    }
+
     std::vector<std::string> header_;
     std::vector<std::size_t> positions_;
+    std::vector<bool> taken_;
     std::size_t found_ = 0;
     std::vector<std::string> missing_;
     std::string repeated_;

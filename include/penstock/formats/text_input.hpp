@@ -26,4 +26,8 @@ inline error record_too_large(std::string_view name, std::size_t line, std::size
                         limit)};
 }
 
+inline error no_last_line_end(std::string_view name, std::size_t line) {
+    return {cause::data, fmt::format("{}:{}: the last line has no line end, so the input may be cut off", name, line)};
+}
+
 } // namespace penstock::detail

@@ -46,6 +46,8 @@ public:
     /// The converters of a nested row's columns, or of a list's item.
     std::vector<converter> const& children() const { return children_; }
     std::vector<converter>& children() { return children_; }
+    /// The pattern of its dates; empty if there is none.
+    std::string const& date_format() const { return options_.date_format; }
     bool may_be_absent() const { return type_.tells_absent || (options_.may_be_absent && type_.nullable); }
 
     /// Takes a value from near the top of the input as evidence of the decimal mark or the order of dates.
@@ -110,6 +112,7 @@ private:
 
     bool any_quickly(std::string_view text, cell& out) const {
         if (text.empty()) return false;
+        if (numbers_.safe_mark() == detail::number_spelling::no_mark && is_number()) return false;
         switch (fast_kind_) {
         case kind::text: out = cell::of_text(text); return true;
         case kind::integer: return fast_path().convert<kind::integer>(text.data(), text.size(), out);
@@ -184,7 +187,15 @@ private:
         if (found == verdict::good) return good_if(from_plain(plain, out, why));
         if (type_.type == kind::real && detail::is_letter(text.back()))
             return good_if(from_plain(text.substr(text[0] == '+' ? 1 : 0), out, why));
+        if (why.empty()) why = hint_for_signs(text);
         return found;
+    }
+
+    std::string hint_for_signs(std::string_view text) const {
+        for (std::string_view const sign : {"$", "€", "£", "¥", "%"})
+            if (text.find(sign) != detail::nowhere && std::ranges::count(options_.strip, sign) == 0)
+                return fmt::format("the column's .strip can drop {}", detail::excerpt(sign));
+        return {};
     }
 
     verdict change_type(cell const& in, std::string_view text, cell& out, arena& memory, std::string& why) const {

@@ -118,6 +118,7 @@ private:
 
     bool fraction() {
         std::size_t const size = std::min(text_.find_first_not_of("0123456789"), text_.size());
+        out_.microsecond = 0;
         for (std::size_t i = 0; i < 6; ++i) out_.microsecond = out_.microsecond * 10 + (i < size ? text_[i] - '0' : 0);
         if (text_.substr(0, size).find_first_not_of('0', 6) != std::string_view::npos) {
             why_ = "it is finer than a microsecond";

@@ -41,10 +41,12 @@ public:
     /// Says that the file comes from where decimal commas are usual, so "1.234" needs evidence too.
     void doubt_point() { point_is_usual_ = false; }
 
-    /// The mark with which ungrouped numbers can be read at once; if there is none, a byte that UTF-8 never has.
+    static constexpr char no_mark = '\xFF'; ///< UTF-8 never has it.
+
+    /// The mark with which ungrouped numbers can be read at once.
     char safe_mark() const {
         if (mark_ != 0) return mark_;
-        return point_is_usual_ ? '.' : '\xFF';
+        return point_is_usual_ ? '.' : no_mark;
     }
 
     verdict to_plain(std::string_view text, std::string& plain, std::string& why) const {
@@ -101,6 +103,9 @@ public:
         time_reader reader(text, time, why);
         if (!(has_pattern() ? reader.by_pattern(pattern_) : reader.freely())) {
             if (why.empty() && has_pattern()) why = "the .date_format is " + pattern_;
+            if (std::string plain;
+                why.empty() && (to_plain_number(text, '.', plain) || to_plain_number(text, ',', plain)))
+                why = "save a spreadsheet's serial numbers as dates; for a count since 1970, set the column's .epoch";
             return verdict::bad;
         }
         if (time.order_is_open) {

@@ -148,7 +148,8 @@ private:
                                                                max_record_size_, false));
         fields_.clear();
         for (std::size_t i = 0; i < place.count; ++i) {
-            csv_field const& field = fields_.emplace_back(text_.field(place, i, piece_.memory));
+            csv_field const field = text_.field(place, i, piece_.memory);
+            if (i < layout_.width) fields_.push_back(field);
             if (!field.malformed) continue;
             std::string const message =
                 fmt::format("field {} has text after its closing quote: {}", i + 1, excerpt(field.text));
@@ -164,7 +165,9 @@ private:
                 layout_.trailing_delimiter
                     ? fmt::format("the record has {} fields, but others have {} and a trailing delimiter", place.count,
                                   layout_.width - 1)
-                    : fmt::format("the record has {} fields, but {} are expected", place.count, layout_.width);
+                    : fmt::format(
+                          "the record has {} fields, but {} are expected{}", place.count, layout_.width,
+                          layout_.width == 1 ? "; to read each line as one field, set a .delimiter that it lacks" : "");
             return piece_.reject_record(record, {"", "field count", "", message});
         }
         for (std::size_t i = 0; i < columns_.size(); ++i) {

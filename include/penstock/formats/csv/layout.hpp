@@ -35,14 +35,13 @@ public:
         input.peek(top_size, top_);
         if (top_.overlong && top_.text().empty())
             throw record_too_large(input.name(), 1, options.max_record_size, false);
-        std::string_view const hint = trimmed(line_at(0));
+        std::string_view const line = line_at(0);
         if (options.delimiter != 0) delimiters_ = std::string(1, options.delimiter);
         else if (has_format_extension(input.name(), ".tsv")) delimiters_ = "\t,;|";
         std::erase_if(delimiters_,
                       [&](char c) { return options.delimiter == 0 && (c == options.quote || c == options.comment); });
         for (std::string_view const start : {"sep=", "\"sep="}) {
-            std::string_view const line = line_at(0);
-            if (!same_ignoring_case(line.substr(0, start.size()), start) || hint.size() > 2 * start.size() - 3)
+            if (!same_ignoring_case(line.substr(0, start.size()), start) || trimmed(line).size() > 2 * start.size() - 3)
                 continue;
             if (options.delimiter == 0 && !is_space(line[start.size()])) delimiters_ = line.substr(start.size(), 1);
             if (options.delimiter == 0 && line[start.size()] == '\t') delimiters_ = "\t";
@@ -72,8 +71,10 @@ public:
                 chosen = {at, delimiter};
             }
         }
-        if (!best) fail(cause::data, "{}: the input is empty, so it has no header", input_.name());
-        check_utf8(chosen.at + line_at(chosen.at).size());
+        if (!best) refuse_missing_header({start_, delimiters_[0]});
+        // A name that is not found may be one that is in another encoding.
+        check_encoding(chosen, best->is_whole() ? chosen.at + line_at(chosen.at).size() : text().size());
+        if (best->header().empty() || (best->found() == 0 && top_.overlong)) refuse_missing_header(chosen);
         best->require_whole(where(chosen.at));
         return finish(columns, best->positions(), chosen, best->header().size());
     }
@@ -81,11 +82,10 @@ public:
     /// For `untyped`. The first input sets `labels`, and later ones must have the same columns.
     csv_layout settle(std::shared_ptr<column_labels>& labels) {
         candidate const chosen = guess_table();
-        check_utf8(chosen.at + line_at(chosen.at).size());
+        check_encoding(chosen, chosen.at + line_at(chosen.at).size());
         std::vector<std::string> names = first_record(chosen);
         std::size_t const width = names.size();
-        if (options_.header && names.empty())
-            fail(cause::data, "{}: the input is empty, so it has no header", input_.name());
+        if (options_.header && names.empty()) refuse_missing_header(chosen);
         if (!options_.header) std::ranges::fill(names, "");
         else if (width > 1 && names.back().empty() && last_field_is_always_empty(chosen)) names.pop_back();
         names = distinct_names(std::move(names));
@@ -117,13 +117,24 @@ private:
 
     std::string_view line_at(std::size_t at) const {
         std::string_view const rest = text().substr(at);
-        std::size_t const end = rest.find_first_of("\n\r");
-        return end == nowhere ? rest : rest.substr(0, end + (rest.substr(end, 2) == "\r\n" ? 2 : 1));
+        auto const end = static_cast<std::size_t>(
+            std::ranges::find_if(rest, [](char c) { return c == '\n' || c == '\r'; }) - rest.begin());
+        return end == rest.size() ? rest : rest.substr(0, end + (rest.substr(end, 2) == "\r\n" ? 2 : 1));
     }
 
-    void check_utf8(std::size_t end) const {
+    [[noreturn]] void refuse_missing_header(candidate from) {
+        if (top_.overlong)
+            throw record_too_large(input_.name(), count_lines(text()) + 1, options_.max_record_size, false);
+        std::size_t const open = from.at + scan(from).whole_size();
+        if (index_.open_quote) fail(cause::data, "{}: a quote in the header is not closed", where(open));
+        fail(cause::data, "{}: the input is empty, so it has no header", input_.name());
+    }
+
+    void check_encoding(candidate header, std::size_t end) const {
         if (std::size_t const at = find_invalid_utf8(text().substr(0, end)); at != nowhere)
             throw not_utf8(input_.name(), 1, text(), at);
+        if (options_.header && line_at(header.at).find('\0') != nowhere)
+            fail(cause::data, "{}: the header has a NUL byte; if the file is UTF-16, set .encoding", where(header.at));
     }
 
     csv_text scan(candidate from) {
@@ -143,9 +154,26 @@ private:
         });
     }
 
+    std::vector<std::string> fields_of(csv_text const& records, csv_record record, candidate from) const {
+        if (record.count > options_.max_columns)
+            fail(cause::data, "{}: the record has {} fields, more than the .max_columns of {}",
+                 where(from.at + records.begin_of(record)), record.count, options_.max_columns);
+        return records.fields(record);
+    }
+
     std::vector<std::string> first_record(candidate from) {
+        // Each line near the top is tried with each delimiter, so a line that is a whole record is scanned alone.
+        line_.bytes.clear();
+        line_.bytes.append(line_at(from.at));
+        line_.seal();
+        csv_dialect const dialect(options_, from.delimiter);
+        csv_scanner::scan(line_.text(), dialect, index_);
+        csv_text const alone(line_.text(), index_, dialect);
+        csv_record const whole{0, static_cast<std::uint32_t>(index_.ends.size() - 1)};
+        if (index_.records == 1 && !alone.is_comment(whole) && !alone.is_blank(whole, false))
+            return fields_of(alone, whole, from);
         std::vector<std::string> fields;
-        sample(from, 1, [&](csv_text const& records, csv_record record) { fields = records.fields(record); });
+        sample(from, 1, [&](csv_text const& records, csv_record record) { fields = fields_of(records, record, from); });
         return fields;
     }
 
@@ -183,7 +211,7 @@ private:
         std::size_t titles_end = 0;
         sample(from, header_search_rows, [&](csv_text const& records, csv_record record) {
             if (found) return;
-            std::vector<std::string> const cells = records.fields(record);
+            std::vector<std::string> const cells = fields_of(records, record, from);
             if (!cells[0].empty() && std::ranges::count(cells, "") + 1 == std::ssize(cells)) {
                 titles_end = records.end_of(record);
                 return;
@@ -271,6 +299,7 @@ private:
     line_cutter& input_;
     csv_options const& options_;
     line_block top_;
+    line_block line_;
     std::string delimiters_ = ",;\t|";
     std::size_t start_ = 0; ///< After any "sep=" line.
     csv_index index_;

@@ -27,8 +27,9 @@ struct csv_options {
     std::size_t footer_rows = 0; ///< Rows at the end of each input that are not data.
     /// Writes ' before text that a spreadsheet would take for a formula. By default only in rejects and mail.
     std::optional<bool> for_spreadsheet{};
-    bool header = true;        ///< If false, columns go by position.
-    std::string line_column{}; ///< A declared column that gets each row's line number.
+    bool header = true;                ///< If false, columns go by position.
+    std::string line_column{};         ///< A declared column that gets each row's line number.
+    std::size_t max_columns = 100'000; ///< Fields in the header, or without one in the first record.
     std::size_t max_record_size = detail::default_record_limit;
     std::vector<std::string> null_tokens{}; ///< More spellings of null, for text too. The first is written for null.
     char quote = '"';                       ///< 0 for none.

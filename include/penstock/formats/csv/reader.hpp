@@ -111,9 +111,7 @@ private:
         else if (block.lines.last && open > 0)
             block.damage.emplace(cause::data, fmt::format("{}:{}: a quote in this record is never closed", name, line));
         else if (block.lines.last && unterminated_ && options_.require_last_line_end)
-            block.damage.emplace(
-                cause::data,
-                fmt::format("{}:{}: the last line has no line end, so the input may be cut off", name, line - 1));
+            block.damage = no_last_line_end(name, line - 1);
     }
 
     csv_options options_;

@@ -24,7 +24,9 @@ class json_cursor {
 public:
     json_cursor(json_piece const& piece, bool has_lines, json_options const& options)
         : piece_(piece), options_(options), has_lines_(has_lines), at_(piece.text().data()),
-          end_(at_ + piece.text().size()) {}
+          end_(at_ + piece.text().size()), filled_end_(end_) {
+        while (filled_end_ > at_ && is_space(filled_end_[-1])) --filled_end_;
+    }
 
     char const* position() const { return at_; }
 
@@ -62,7 +64,8 @@ public:
         std::string_view const rest(at_, end_);
         std::string_view text = rest;
         if (has_lines_) text = trimmed({at_, std::find_if(at_, end_, [](char c) { return c == '\n' || c == '\r'; })});
-        else if (cell whole; *at_ == '{' && json_walker(rest, memory).value(whole)) text = whole.text();
+        else if (cell whole; *at_ == '{' && json_walker({at_, std::max(at_, filled_end_)}, memory).value(whole))
+            text = whole.text();
         bool const is_small = text.size() <= options_.max_record_size;
         json_value const* const object = *at_ == '{' && is_small ? tree.parse(text, options_.max_depth) : nullptr;
         json_record found = object != nullptr ? json_record{.object = object} : explain(has_lines_ ? text : rest, text);
@@ -99,7 +102,7 @@ private:
                     : text[0] == '[' ? "the record is an array, not an object"
                                      : "the record is not an object"};
         }
-        bool const is_cut = has_lines_ && fits && piece_.unterminated && trimmed({at_ + size, end_}).empty();
+        bool const is_cut = has_lines_ && fits && piece_.unterminated && at_ + size >= filled_end_;
         std::string problem = is_cut ? "the record is cut off: the input ends before it does"
                               : fits ? "malformed JSON: the line ends before its record does"
                                      : syntax.problem();
@@ -108,7 +111,9 @@ private:
         if (!fits && !syntax.is_misencoded() && size > 0)
             problem += " after " + excerpt(text.substr(from, size - from));
         if (has_lines_ && fits && size == 1) problem += "; for one document on many lines, use ps::json";
-        bool const is_fatal = !has_lines_ || is_cut || syntax.is_misencoded();
+        std::size_t const invalid = has_lines_ && !is_cut ? find_invalid_utf8(text) : nowhere;
+        if (invalid != nowhere) problem = json_syntax::not_utf8(text[invalid]);
+        bool const is_fatal = !has_lines_ || is_cut || invalid != nowhere;
         return {is_fatal ? json_record::fatal : json_record::bad, nullptr, std::move(problem), at_ + size};
     }
 
@@ -123,6 +128,7 @@ private:
     bool lacks_comma_ = false;
     char const* at_;
     char const* end_;
+    char const* filled_end_; ///< Before any white space at the end.
 };
 
 } // namespace penstock::detail

@@ -45,7 +45,8 @@ public:
     static constexpr bool has_lines = true;
 
     json_line_cutter(input source, json_options const& options, std::size_t block_size)
-        : lines_(std::move(source), block_size, options.max_record_size, true), limit_(options.max_record_size) {
+        : lines_(std::move(source), block_size, options.max_record_size, true), limit_(options.max_record_size),
+          needs_line_end_(options.require_last_line_end) {
         refuse_records_path(options);
     }
 
@@ -62,11 +63,13 @@ public:
         piece.start.line = next_line_;
         next_line_ += piece.line_count;
         if (piece.overlong) piece.damage = record_too_large(name(), next_line_, limit_, false);
+        else if (piece.unterminated && needs_line_end_) piece.damage = no_last_line_end(name(), next_line_ - 1);
     }
 
 private:
     line_cutter lines_;
     std::size_t limit_;
+    bool needs_line_end_;
     std::size_t next_line_ = 1;
 };
 

@@ -28,6 +28,7 @@ struct json_options {
     std::size_t max_record_size = detail::default_record_limit;
     std::vector<std::string> null_tokens{}; ///< Strings that are read as null.
     std::string records{};                  ///< The dotted path of the records in a document; empty for the top.
+    bool require_last_line_end = false;     ///< Refuses JSON Lines that may have been cut after a record.
     /// The records that start within this many bytes give `untyped` its columns, and settle spellings in strings.
     std::size_t sample_size = std::size_t{1} << 20;
     std::string timezone{};

@@ -137,11 +137,13 @@ private:
         json_key_list keys;
         if (untyped_ && !labels_) {
             for_each_sampled(block, memory, nowhere, [&](json_value const& record) {
-                record.for_each([&](json_value const& member) { keys.add(member.key); });
+                record.for_each([&](json_value const& member) {
+                    keys.add(member.key);
+                    if (keys.names.size() > source_.options.max_columns)
+                        fail(cause::data, "{}: the first records have more different keys than the .max_columns of {}",
+                             block.name, source_.options.max_columns);
+                });
             });
-            if (keys.names.size() > source_.options.max_columns)
-                fail(cause::data, "{}: the first records have {} different keys, more than the .max_columns of {}",
-                     block.name, keys.names.size(), source_.options.max_columns);
             if (!keys.names.empty()) declare_untyped(keys.names);
         }
         auto const layout = std::make_shared<json_layout>(columns_, untyped_, sightings_);

@@ -87,6 +87,10 @@ public:
     /// Whether the problem is that the text is not UTF-8.
     bool is_misencoded() const { return is_misencoded_; }
 
+    static std::string not_utf8(char c) {
+        return fmt::format("the byte 0x{:02X} is not UTF-8; name the file's encoding with .encoding", c & 0xFF);
+    }
+
 private:
     enum state : std::uint8_t {
         value,
@@ -114,7 +118,7 @@ private:
 
     bool misencoded(char c) {
         is_misencoded_ = true;
-        return refuse(fmt::format("the byte 0x{:02X} is not UTF-8; name the file's encoding with .encoding", c & 0xFF));
+        return refuse(not_utf8(c));
     }
 
     bool expected(std::string_view what, char c) {

@@ -61,7 +61,10 @@ public:
     }
 
 private:
-    static bool ok(simdjson::error_code code) { return code == simdjson::SUCCESS; }
+    static bool ok(simdjson::error_code code) {
+        if (code == simdjson::MEMALLOC) throw std::bad_alloc();
+        return code == simdjson::SUCCESS;
+    }
 
     bool add(std::string_view key, simdjson::ondemand::value value, std::size_t levels) {
         std::size_t const at = values_.size();

@@ -2,6 +2,7 @@
 
 #include <penstock/formats/json/options.hpp>
 #include <penstock/formats/text_writer.hpp>
+#include <penstock/formats/time_styles.hpp>
 #include <penstock/io/place.hpp>
 
 #include <algorithm>
@@ -15,9 +16,10 @@ namespace penstock::detail {
 class json_writer : public text_writer {
 protected:
     json_writer(place const& where, json_options const& options, write_context const& run)
-        : text_writer(where.write(run, options.encoding)) {}
+        : text_writer(where.write(run, options.encoding)), times_(conversion_options::from(options)) {}
 
     void open_text(buffer<char>& /*bytes*/) override {
+        times_.begin(columns());
         for (column const& each : columns()) {
             buffer<char> key;
             append_json_string(key, each.name);
@@ -26,7 +28,8 @@ protected:
         }
     }
 
-    void put_row(buffer<char>& bytes, cell const* cells) const {
+    void put_row(buffer<char>& bytes, morsel& piece, std::size_t row) const {
+        cell const* const cells = times_.apply(piece.rows[row], piece.memory);
         bytes.push_back('{');
         for (std::size_t i = 0; i < keys_.size(); ++i) {
             if (cells[i].type == kind::absent) continue;
@@ -41,6 +44,7 @@ protected:
     }
 
 private:
+    time_styles times_;
     arena memory_;
     std::vector<std::string_view> keys_;
 };
@@ -55,7 +59,7 @@ public:
 private:
     void encode_rows(morsel& piece, buffer<char>& bytes) const override {
         for (std::size_t row = 0; row < piece.rows.size(); ++row) {
-            put_row(bytes, piece.rows[row]);
+            put_row(bytes, piece, row);
             bytes.push_back('\n');
         }
     }
@@ -77,7 +81,7 @@ private:
     void encode_rows(morsel& piece, buffer<char>& bytes) const override {
         for (std::size_t row = 0; row < piece.rows.size(); ++row) {
             bytes.append(separator);
-            put_row(bytes, piece.rows[row]);
+            put_row(bytes, piece, row);
         }
     }
 

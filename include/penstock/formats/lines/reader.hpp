@@ -191,9 +191,7 @@ private:
             if (taken.lines[line].size() > options_.max_record_size) break;
             if (invalid < end) damage = not_utf8(name, taken.first_line, text, invalid);
             else if (end == text.size() && taken.text.unterminated && options_.require_last_line_end)
-                damage.emplace(cause::data,
-                               fmt::format("{}:{}: the last line has no line end, so the input may be cut off", name,
-                                           taken.first_line + line));
+                damage = no_last_line_end(name, taken.first_line + line);
             if (damage) break;
         }
         if (!damage && (line < taken.lines.size() || taken.text.overlong))

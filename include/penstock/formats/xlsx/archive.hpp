@@ -126,7 +126,10 @@ public:
         /// `is_held` says that what it holds will be kept in memory.
         part(archive& owner, std::string path, bool is_held) : owner_(owner), path_(std::move(path)) {
             zip_stat_t facts;
-            if (zip_stat(owner.zip_.get(), path_.c_str(), ZIP_FL_NOCASE, &facts) != 0) refuse("this part is missing");
+            // Names ignore case, but only an exact one is found without a search of all.
+            if (zip_stat(owner.zip_.get(), path_.c_str(), 0, &facts) != 0 &&
+                zip_stat(owner.zip_.get(), path_.c_str(), ZIP_FL_NOCASE, &facts) != 0)
+                refuse("this part is missing");
             left_ = facts.size;
             if (is_held && left_ > owner.max_held_) refuse_size("max_held_size", owner.max_held_);
             if (left_ > owner.max_expanded_ - owner.expanded_) refuse_size("max_expanded_size", owner.max_expanded_);

@@ -39,9 +39,9 @@ public:
         block.text.clear();
         block.cut_short.reset();
         try {
-            // Few bytes of XML can make a row, so a wide table gets small blocks.
-            block.text.append(
-                input_->peek(std::min(block_size_, (std::size_t{16} << 20) / (layout_->sources.size() + 1))));
+            // Few bytes of XML can make a wide row or repeat a long string, so then blocks are small.
+            std::size_t const weight = std::max(layout_->sources.size(), layout_->tables->longest_string / 128) + 1;
+            block.text.append(input_->peek(std::min(block_size_, (std::size_t{16} << 20) / weight)));
         } catch (malformed const& problem) {
             block.cut_short = problem.what();
         }

@@ -12,6 +12,7 @@
 #include <deque>
 #include <filesystem>
 #include <memory>
+#include <mutex>
 #include <span>
 #include <string>
 #include <vector>
@@ -122,6 +123,9 @@ private:
     }
 
     void write_frame(std::vector<std::string> const& formats) const {
+        // libxlsxwriter calls gmtime and rand, whose state all threads share.
+        static std::mutex one_at_a_time;
+        std::scoped_lock const lock(one_at_a_time);
         neutral_locale const numbers_with_points;
         std::string scratch = folder_.path();
         lxw_workbook_options options{};

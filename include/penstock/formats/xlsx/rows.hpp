@@ -85,6 +85,7 @@ private:
             refuse("there is no row {}", *number);
         row_ = {place.row, static_cast<std::uint32_t>(cells_.size()), 0, false};
         next_column_ = 0;
+        row_size_ = 0;
         while (true) {
             if (!tag.is_empty()) take_plain_cells(tag.rest());
             if (!tag.child_of("row")) break;
@@ -132,6 +133,7 @@ private:
                 cell index;
                 if (text.empty() || (is_shared && !counts.convert<kind::integer>(text.data(), text.size(), index)))
                     return;
+                if (type == stored::number && (text.front() <= ' ' || text.back() <= ' ')) return;
                 if (is_shared) text = tables_->string(static_cast<std::uint32_t>(index.integer));
             } else if (starts_as(after, "/>")) {
                 after.remove_prefix(2);
@@ -187,6 +189,9 @@ private:
             throw malformed("a cell is out of order or past the last column");
         next_column_ = column + 1;
         if (!range_->has_column(column)) return;
+        row_size_ += text.size();
+        if (row_size_ > tables_->max_row_size) [[unlikely]]
+            refuse_row_size();
         if (type == stored::text && tables_->trim && !is_exact && !text.empty()) {
             while (!text.empty() && is_blank(text.front())) text.remove_prefix(1);
             if (text.empty()) return;
@@ -196,6 +201,11 @@ private:
         else
             cells_.push_back({text.data(), static_cast<std::uint32_t>(text.size()), static_cast<std::uint16_t>(column),
                               type, tables_->style(style == no_style ? 0 : style)});
+    }
+
+    [[noreturn, gnu::cold]] void refuse_row_size() const {
+        throw malformed(
+            fmt::format("a row's text is larger than the .max_record_size of {} bytes", tables_->max_row_size));
     }
 
     static constexpr std::uint32_t no_style = UINT32_MAX;
@@ -208,6 +218,7 @@ private:
     arena* memory_ = nullptr;
     raw_row row_{};
     std::uint32_t next_column_ = 0;
+    std::size_t row_size_ = 0;
 };
 
 } // namespace penstock::detail::excel

@@ -41,6 +41,7 @@ inline shown_as custom_format(std::string_view code) {
         }
     }
     auto const has = [&](std::string_view any) { return letters.find_first_of(any) != nowhere; };
+    if (has("#?")) return shown_as::number; // Its letters are a unit that lacks quotes, as in "#,##0 USD".
     if (has("hs")) return has("yd") ? shown_as::timestamp : shown_as::time;
     return has("ymd") ? shown_as::date : shown_as::number;
 }
@@ -52,6 +53,8 @@ struct shared_tables {
     std::vector<shown_as> styles;
     bool from_1904 = false;
     bool trim = true;
+    std::size_t longest_string = 0;
+    std::size_t max_row_size = 0; ///< Of a row's text, since few bytes of XML can repeat a long string.
 
     std::string_view string(std::uint32_t index) const {
         if (std::size_t{index} + 1 >= starts.size()) refuse("there is no shared string {}", std::to_string(index));
@@ -84,6 +87,7 @@ public:
         });
         chosen_ = choose(options);
         tables_->trim = options.trim;
+        tables_->max_row_size = options.max_record_size;
         if (sheets_.size() > 1 && !options.all_sheets && !options.sheet.is_given() && options.sheets.empty())
             sheet_hint_ = "; choose among the sheets " + sheet_names() + " with .sheet";
         if (std::string const styles = target_of(links, "styles"); !styles.empty()) read_styles(styles);
@@ -106,6 +110,8 @@ private:
     };
     using link_table = std::map<std::string, link>;
 
+    static constexpr std::size_t max_depth = 256; ///< The format's own schemas need about ten.
+
     template <class Visit>
     void for_each_tag(std::string const& path, Visit visit) {
         buffer<char> text;
@@ -118,6 +124,8 @@ private:
                 if (!tag.next() || (tag.is_end() && (open.empty() || open.back() != tag.name())))
                     refuse("the element {} is not closed", open.empty() ? "" : open.back());
                 if (!tag.is_end()) {
+                    if (open.size() == max_depth)
+                        throw malformed(fmt::format("elements are nested more than {} deep", max_depth));
                     open.push_back(tag.name());
                     visit(tag); // It may go on to the element's end.
                 }
@@ -185,6 +193,7 @@ private:
             if (take_plain(tag.rest(), "<si><t>", "</t></si>", plain)) characters.append(plain);
             else if (tag.next_named("si")) tag.append_string(characters);
             else return;
+            tables_->longest_string = std::max(tables_->longest_string, characters.size() - tables_->starts.back());
             tables_->starts.push_back(static_cast<std::uint32_t>(characters.size()));
         }
     }

@@ -9,7 +9,7 @@
 #include <algorithm>
 #include <exception>
 #include <functional>
-#include <set>
+#include <map>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -25,6 +25,7 @@ public:
           parser_(own_parser(::XML_ParserCreateNS(options.encoding.empty() ? nullptr : "UTF-8", xml_name::separator))) {
         ::XML_SetUserData(parser_.get(), this);
         ::XML_SetReturnNSTriplet(parser_.get(), XML_TRUE);
+        stop_deferring(parser_.get());
         ::XML_SetElementHandler(parser_.get(), &handler<&xml_parser::start>, &handler<&xml_parser::end>);
         ::XML_SetCharacterDataHandler(parser_.get(), &handler<&xml_parser::characters>);
         refuse_outside_entities();
@@ -65,6 +66,14 @@ private:
         std::uint64_t serial;
         xml_path** guess; ///< For its next child.
     };
+
+    /// Expat 2.6, and older ones with its fixes, may put off a long tag until twice as much has come. `feed` keeps
+    /// the time linear itself, and would count what follows the tag against the limit.
+    template <class Parser>
+    static void stop_deferring([[maybe_unused]] Parser parser) {
+        if constexpr (requires { XML_SetReparseDeferralEnabled(parser, XML_FALSE); })
+            XML_SetReparseDeferralEnabled(parser, XML_FALSE);
+    }
 
     /// Exceptions may not pass through expat, and it may call again after it was told to stop.
     template <auto Member, class... Arguments>
@@ -127,6 +136,8 @@ private:
 
     [[noreturn]] void refuse_syntax() const {
         XML_Error const code = ::XML_GetErrorCode(parser_.get());
+        if (code == XML_ERROR_NO_MEMORY)
+            fail(cause::outside, "{}:{}: expat is out of memory, or past its limit on it", name(), line());
         std::string_view why = ::XML_ErrorString(code);
         std::string_view hint;
         if (code == XML_ERROR_NO_ELEMENTS || code == XML_ERROR_UNCLOSED_TOKEN || code == XML_ERROR_PARTIAL_CHAR ||
@@ -165,9 +176,10 @@ private:
              excerpt(entity));
     }
 
-    void declare_entity(char const* entity, int is_parameter, char const*, int, char const*, char const*, char const*,
-                        char const*) {
-        if (is_parameter == 0) entities_.emplace(entity);
+    void declare_entity(char const* entity, int is_parameter, char const* text, int size, char const*, char const*,
+                        char const*, char const*) {
+        if (is_parameter == 0)
+            entities_.try_emplace(entity, text != nullptr ? std::string(text, static_cast<std::size_t>(size)) : "");
     }
 
     /// In an attribute's value, expat skips an unknown entity without a word.
@@ -179,7 +191,10 @@ private:
         for (std::size_t at = 0; (at = markup_.find('&', at)) != nowhere;) {
             ++at;
             std::string const entity = markup_.substr(at, markup_.find(';', at) - at);
-            if (!entity.starts_with('#') && !entities_.contains(entity)) refuse_entity(entity);
+            if (entity.starts_with('#')) continue;
+            auto const found = entities_.find(entity);
+            if (found == entities_.end()) refuse_entity(entity);
+            markup_ += std::exchange(found->second, {});
         }
     }
     void add_markup(char const* text, int size) { markup_.append(text, static_cast<std::size_t>(size)); }
@@ -328,7 +343,8 @@ private:
     bool has_root_ = false;
     std::string prolog_;
     bool has_outside_declarations_ = false;
-    std::set<std::string> entities_{"amp", "apos", "gt", "lt", "quot"};
+    /// Each with its text, until the references in that have been checked.
+    std::map<std::string, std::string> entities_{{"amp", ""}, {"apos", ""}, {"gt", ""}, {"lt", ""}, {"quot", ""}};
     std::string markup_;
 };
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <penstock/formats/text_writer.hpp>
+#include <penstock/formats/time_styles.hpp>
 #include <penstock/formats/xml/names.hpp>
 #include <penstock/formats/xml/options.hpp>
 #include <penstock/io/place.hpp>
@@ -193,10 +194,11 @@ private:
 class xml_writer final : public text_writer {
 public:
     xml_writer(place const& where, xml_options options, write_context const& run)
-        : text_writer(where.write(run, options.encoding)), options_(std::move(options)), for_rejects_(run.for_rejects) {
-        if (!options_.columns.empty() || !options_.date_format.empty() || options_.decimal_mark == ',')
-            fail(cause::usage, "XML is written with ISO dates and decimal points; .columns, .date_format and "
-                               ".decimal_mark are for reading");
+        : text_writer(where.write(run, options.encoding)), options_(std::move(options)),
+          times_(conversion_options::from(options_)), for_rejects_(run.for_rejects) {
+        if (options_.decimal_mark == ',' ||
+            std::ranges::count(options_.columns, ',', &column_options::decimal_mark) > 0)
+            fail(cause::usage, "XML is written with decimal points; decimal commas are for reading");
         for (auto const& [prefix, uri] : options_.namespaces)
             if (uri.empty() || prefix == "ps" || prefix == "xsi" || prefix == "xml" ||
                 (!prefix.empty() && encode_xml_name(prefix) != prefix))
@@ -213,6 +215,7 @@ public:
 private:
     void open_text(buffer<char>& bytes) override {
         tags_ = xml_encoder::tags_of(columns(), options_);
+        times_.begin(columns());
         arena memory;
         xml_encoder encoder(options_, false, bytes, memory);
         bytes.append("<?xml version=\"1.0\"");
@@ -231,7 +234,7 @@ private:
         for (std::size_t row = 0; row < piece.rows.size(); ++row) {
             piece.current = piece.rows.records[row];
             bytes.append("  ");
-            encoder.put_row(path_.back(), tags_, piece.rows[row]);
+            encoder.put_row(path_.back(), tags_, times_.apply(piece.rows[row], piece.memory));
             bytes.push_back('\n');
         }
         piece.current = no_record;
@@ -243,6 +246,7 @@ private:
     }
 
     xml_options options_;
+    time_styles times_;
     bool for_rejects_;
     std::vector<std::string> path_; ///< From the root to the row.
     std::vector<xml_tag> tags_;
