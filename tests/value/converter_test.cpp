@@ -100,6 +100,19 @@ TEST_CASE("floats, booleans, bytes and nulls") {
                   {.null_tokens = {"?"}});
 }
 
+TEST_CASE("while a decimal mark is in doubt, no byte is one") {
+    ps::converter convert({.type = ps::kind::real});
+    convert.doubt_decimal_point();
+    ps::arena memory;
+    ps::cell out;
+    string why;
+    CHECK(convert.from_text(memory.copy("7\xFF"), false, out, memory, why) == ps::verdict::bad);
+}
+
+TEST_CASE("of a part that a pattern has twice, the last counts") {
+    reads<ps::timestamp>({{"2024-01 .31 .5", "2024-01-01 00:00:00.5"}}, {.date_format = "%Y-%m .%f .%f"});
+}
+
 TEST_CASE("dates and times") {
     reads<ps::date>({{"2024-02-29", "2024-02-29"},
                      {"2024/1/31", "2024-01-31"},

@@ -43,7 +43,10 @@ public:
             char const c = text_[size];
             if (depth == 0 && (c == ',' || c == ':' || c == ']' || c == '}' || is_space(c))) break;
             if (c == '[' || c == '{') ++depth;
-            if (c == ']' || c == '}') --depth;
+            if ((c == ']' || c == '}') && --depth == 0) {
+                ++size;
+                break;
+            }
             if (c != '"') continue;
             for (++size; size < text_.size() && text_[size] != '"'; ++size) size += text_[size] == '\\' ? 1 : 0;
         }

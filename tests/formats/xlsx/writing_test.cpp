@@ -1,5 +1,8 @@
 #include "books.hpp"
 
+#include <penstock/json.hpp>
+#include <penstock/xml.hpp>
+
 #include <bit>
 #include <clocale>
 #include <limits>
@@ -209,11 +212,18 @@ TEST_CASE("xlsx: a locale with a decimal comma changes nothing") {
     bool const is_set = std::setlocale(LC_NUMERIC, "comma") != nullptr && *std::localeconv()->decimal_point == ',';
     ::unsetenv("LOCPATH");
     string const book = written(from_csv<everything>(names + ",,,2.75,,,,,,,,,\n"));
+    auto const rows = ps::extract<ps::untyped>(ps::xlsx(held(book), {.range = "D:D"}));
+    string json;
+    string document;
+    (rows | ps::write(ps::json(ps::to_memory(json)))).run();
+    (rows | ps::write(ps::xml(ps::to_memory(document)))).run();
+    string const again = to_csv(ps::extract<ps::untyped>(ps::json(ps::from_memory(json))));
     static_cast<void>(std::setlocale(LC_NUMERIC, "C"));
     REQUIRE(is_set);
     string const xml = unzipped(book, "xl/worksheets/sheet1.xml");
     CHECK(xml.find("<v>2.75</v>") != string::npos);
     CHECK(xml.find(',') == string::npos);
+    for (string const& text : {json, document, again}) CHECK_THAT(text, has("2.75"));
 }
 
 TEST_CASE("xlsx: without a place it is a stage, and rejects can go to it") {

@@ -72,9 +72,12 @@ public:
             }
         }
         if (!best) refuse_missing_header({start_, delimiters_[0]});
-        // A name that is not found may be one that is in another encoding.
-        check_encoding(chosen, best->is_whole() ? chosen.at + line_at(chosen.at).size() : text().size());
-        if (best->header().empty() || (best->found() == 0 && top_.overlong)) refuse_missing_header(chosen);
+        if (!best->is_whole()) {
+            // A name that is not found may be one in another encoding.
+            check_utf8(text().size());
+            refuse_nul(best->header(), chosen);
+            if (best->header().empty() || (best->found() == 0 && top_.overlong)) refuse_missing_header(chosen);
+        }
         best->require_whole(where(chosen.at));
         return finish(columns, best->positions(), chosen, best->header().size());
     }
@@ -82,8 +85,10 @@ public:
     /// For `untyped`. The first input sets `labels`, and later ones must have the same columns.
     csv_layout settle(std::shared_ptr<column_labels>& labels) {
         candidate const chosen = guess_table();
-        check_encoding(chosen, chosen.at + line_at(chosen.at).size());
         std::vector<std::string> names = first_record(chosen);
+        if (std::ranges::any_of(names, [](std::string const& name) { return find_invalid_utf8(name) != nowhere; }))
+            check_utf8(text().size());
+        if (options_.header) refuse_nul(names, chosen);
         std::size_t const width = names.size();
         if (options_.header && names.empty()) refuse_missing_header(chosen);
         if (!options_.header) std::ranges::fill(names, "");
@@ -130,11 +135,14 @@ private:
         fail(cause::data, "{}: the input is empty, so it has no header", input_.name());
     }
 
-    void check_encoding(candidate header, std::size_t end) const {
+    void check_utf8(std::size_t end) const {
         if (std::size_t const at = find_invalid_utf8(text().substr(0, end)); at != nowhere)
             throw not_utf8(input_.name(), 1, text(), at);
-        if (options_.header && line_at(header.at).find('\0') != nowhere)
-            fail(cause::data, "{}: the header has a NUL byte; if the file is UTF-16, set .encoding", where(header.at));
+    }
+
+    void refuse_nul(std::vector<std::string> const& names, candidate from) const {
+        if (std::ranges::any_of(names, [](std::string const& name) { return name.find('\0') != nowhere; }))
+            fail(cause::data, "{}: the header has a NUL byte; if the file is UTF-16, set .encoding", where(from.at));
     }
 
     csv_text scan(candidate from) {
@@ -259,6 +267,7 @@ private:
                 header_trails = record.count > 1 && records.field(record, record.count - 1, memory_).text.empty();
             });
         }
+        check_utf8(first);
         for (std::size_t at = start_; at < chosen.at; at += line_at(at).size())
             layout.title_rows += line_at(at).starts_with(options_.comment) ? 0 : 1;
         layout.top_lines = count_lines(text().substr(0, first));

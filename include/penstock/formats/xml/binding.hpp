@@ -120,8 +120,8 @@ private:
 
     static std::string loose(std::string_view name) {
         std::string made;
-        for (char const c : name)
-            if (!is_space(c) && c != '_' && c != '-' && c != '@') made += to_lower(c);
+        for (char const c : header_match::loose(name))
+            if (!is_space(c) && c != '_' && c != '-' && c != '@') made += c;
         return made;
     }
 

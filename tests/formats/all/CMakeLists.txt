@@ -1,0 +1,1 @@
+penstock_tests(all_formats PARTS json lines xlsx xml)
