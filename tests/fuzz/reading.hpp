@@ -49,7 +49,9 @@ struct outcome {
     std::size_t skipped = 0;
     std::string problem;
 
-    std::string text() const { return fmt::format("{}{}{} skipped\n{}", rows, rejects, skipped, problem); }
+    std::string text() const {
+        return rows + rejects + (problem.empty() ? fmt::format("{} skipped", skipped) : problem);
+    }
 };
 
 inline schema const any_table = {{.name = "*", .type = kind::group}};

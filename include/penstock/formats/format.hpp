@@ -29,6 +29,7 @@ public:
     std::string describe() const { return fmt::format("{}({})", Traits::name, where_.name()); }
     std::optional<bad_row_policy> bad_rows() const { return options_.bad_rows; }
 
+    bool has_separate_inputs() const { return where_.has_separate_inputs(); }
     bool has_old_output() const { return where_.has_old_output(); }
 
     // These are templates so that a program compiles only the direction that it uses.

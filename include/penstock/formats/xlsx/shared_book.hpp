@@ -48,6 +48,7 @@ public:
         if (unfinished_ > 0) fail(cause::usage, "{}: a sink of this workbook did not finish", name_);
     }
     void commit() override {}
+    bool is_helper() const override { return true; }
 
     /// Adds a sink, and returns its number. It alone can have a sheet named `own_sheet`, if that is not empty.
     std::size_t join(std::string const& own_sheet) {

@@ -1,0 +1,5 @@
+if(TARGET sales_report)
+  foreach(data example corpus)
+    penstock_script_test(example_saved_forms_${data} same_report.py $<TARGET_FILE:sales_report> ${data})
+  endforeach()
+endif()
