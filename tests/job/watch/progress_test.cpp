@@ -43,25 +43,26 @@ TEST_CASE("the progress bar is drawn on a terminal, and erased") {
     REQUIRE(::ioctl(terminal.get(), TIOCSWINSZ, &size) == 0);
 
     folder const files;
-    string rows = "n\n";
-    for (int i = 0; i < 4000; ++i) rows += fmt::format("{}\n", i);
+    string rows = "n,filler\n";
+    for (int i = 0; i < 4000; ++i) rows += fmt::format("{0},{0:500}\n", i);
     using number = row<field<"n", int>>;
     ps::monitor const watch;
     string shown;
     {
         ps::progress_bar bar(watch, {terminal.get(), 5ms});
         auto const waiting = ps::filter([&](number const& each) {
-            if (each[col<"n">] == 2000) shown = seen_on(screen.get(), " left");
+            if (each[col<"n">] == 1000) shown = seen_on(screen.get(), " rows/s");
             return true;
         });
-        (ps::extract<number>(ps::csv(files.put("in.csv", rows))) | waiting).run({{}, 0, 500, 1, false, watch});
+        (ps::extract<number>(ps::csv(files.put("in.csv", rows))) | waiting).run({{}, 0, 0, 1, false, watch});
         bar.above([&] { ps::detail::write_all(terminal.get(), "a note\n", "terminal"); });
         CHECK(seen_on(screen.get(), "a note").find("\r\x1b[Ka note") != string::npos);
-        seen_on(screen.get(), "finishing");
+        CHECK(seen_on(screen.get(), "finishing").find("#]  100%  finishing") != string::npos);
     }
     ps::detail::write_all(terminal.get(), "next", "terminal");
     CHECK(seen_on(screen.get(), "next").ends_with("\r\x1b[Knext"));
     CHECK(shown.find("\r[#") != string::npos);
+    CHECK(shown.find(" left") != string::npos);
     CHECK(shown.find(" rows/s") != string::npos);
     CHECK(shown.find('\n') == string::npos);
     CHECK(shown.size() - shown.rfind('\r') < 60 + 4);
