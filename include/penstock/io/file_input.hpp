@@ -73,9 +73,10 @@ private:
 };
 
 inline input open_file(std::string const& path, cancellation const& stop) {
-    // Otherwise a named pipe would wait for its writer here, where nothing can stop it.
-    descriptor file(uninterrupted([&] { return ::open(path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC); }));
     struct stat status{};
+    // A named pipe would wait for its writer here, where nothing can stop it.
+    int const no_wait = ::stat(path.c_str(), &status) == 0 && S_ISFIFO(status.st_mode) ? O_NONBLOCK : 0;
+    descriptor file(uninterrupted([&] { return ::open(path.c_str(), O_RDONLY | O_CLOEXEC | no_wait); }));
     if (!file || ::fstat(file.get(), &status) != 0) fail_system(path, "open");
     // Files that the kernel makes up claim to be empty.
     if (S_ISREG(status.st_mode) && status.st_size > 0)

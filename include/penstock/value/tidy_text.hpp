@@ -10,7 +10,9 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <optional>
+#include <span>
 #include <string_view>
 #include <utility>
 
@@ -90,13 +92,20 @@ private:
                           ::utf8proc_decompose_char(c, end, longest, static_cast<utf8proc_option_t>(options), &unused));
         }
         codes_.swap(spare_);
-        auto const rank = [](code c) { return c < 0x300 ? 0 : ::utf8proc_get_property(c)->combining_class; };
-        auto const by_rank = [&](code a, code b) { return rank(a) < rank(b); };
         for (code* marks = codes_.begin(); marks != codes_.end();) {
-            code* const end = std::find_if(marks + 1, codes_.end(), [&](code c) { return rank(c) == 0; });
-            if (!std::is_sorted(marks, end, by_rank)) std::stable_sort(marks, end, by_rank);
+            code* const end = std::find_if(marks + 1, codes_.end(), [](code c) { return rank(c) == 0; });
+            if (!std::ranges::is_sorted(marks, end, {}, rank)) put_in_order({marks, end});
             marks = end;
         }
+    }
+
+    static int rank(code c) { return c < 0x300 ? 0 : ::utf8proc_get_property(c)->combining_class; }
+
+    /// Marks of one rank keep their order.
+    static void put_in_order(std::span<code> marks) {
+        std::multimap<int, code> ranked;
+        for (code const c : marks) ranked.emplace(rank(c), c);
+        std::ranges::transform(ranked, marks.begin(), [](auto const& each) { return each.second; });
     }
 
     static bool is_white_space(code c) {

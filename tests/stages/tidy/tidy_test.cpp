@@ -2,6 +2,7 @@
 
 #include <penstock/tidy.hpp>
 
+#include <array>
 #include <chrono>
 
 namespace test::tidying {
@@ -50,9 +51,9 @@ TEST_CASE("tidy finds a flaw at any place in ASCII text") {
     for (std::size_t at = 1; at < 70; ++at) {
         string const left(at, 'a');
         string const right(70 - at, 'z');
-        for (char const* const gap : {" ", "  ", "\t", "\u00A0"})
-            REQUIRE(tidied(left + gap + right) == left + ' ' + right);
-        REQUIRE(tidied(left + "Z@[" + right, true) == left + "z@[" + right);
+        auto const around = [&](char const* middle) { return fmt::format("{}{}{}", left, middle, right); };
+        for (char const* const gap : {" ", "  ", "\t", "\u00A0"}) REQUIRE(tidied(around(gap)) == around(" "));
+        REQUIRE(tidied(around("Z@["), true) == around("z@["));
         REQUIRE(tidied(left + ' ') == left);
     }
 }
