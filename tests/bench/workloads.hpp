@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <cstdlib>
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
@@ -15,14 +16,14 @@ using ps::col;
 using ps::field;
 
 /// Reads its input from the folder `data` and writes the file `out`.
-using workload = void (*)(std::string const& data, std::string const& out);
+using workload = std::function<void(std::string const& data, std::string const& out)>;
 
 inline std::map<std::string, workload>& workloads() {
     static std::map<std::string, workload> all;
     return all;
 }
 
-inline bool add(std::string const& name, workload work) { return workloads().emplace(name, work).second; }
+inline bool add(std::string const& name, workload work) { return workloads().emplace(name, std::move(work)).second; }
 
 using pivot_input =
     ps::row<field<"Account Name", std::string>, field<"category", std::string>, field<"quantity", std::int64_t>,

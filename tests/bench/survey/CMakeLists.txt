@@ -1,0 +1,7 @@
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+if(TARGET penstock::compress AND TARGET penstock::json AND TARGET penstock::xml)
+  add_executable(penstock-survey EXCLUDE_FROM_ALL ../main.cpp ${sources})
+  set_target_properties(penstock-survey PROPERTIES UNITY_BUILD OFF RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+  target_compile_options(penstock-survey PRIVATE -O2 -Werror)
+  target_link_libraries(penstock-survey PRIVATE penstock::compress penstock::json penstock::lines penstock::xml)
+endif()

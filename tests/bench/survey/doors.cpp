@@ -1,0 +1,71 @@
+// One job, the boxes of each category in the larger sales, through each way of calling the library.
+
+#include "sales.hpp"
+
+#include <vector>
+
+namespace bench {
+namespace {
+
+struct priced {
+    BOOST_HANA_DEFINE_STRUCT(priced, (std::string, category), (std::int64_t, quantity), (std::string, sku));
+};
+using priced_row = ps::row<field<"category", std::string>, field<"quantity", std::int64_t>, field<"sku", std::string>>;
+using total = ps::row<field<"category", std::string>, field<"boxes", std::int64_t>>;
+
+template <class Row = priced_row>
+ps::pipeline<Row> items(text data) {
+    return ps::extract<Row>(ps::csv(data + "/sales.csv"));
+}
+
+auto boxes() { return ps::filter(col<"quantity"> > 10) | ps::derive<"boxes">(col<"quantity"> * 2); }
+auto totals(text out) { return ps::group_by(ps::by<"category">, ps::sum<"boxes">) | ps::write(ps::csv(out)); }
+
+constexpr auto is_large = [](auto const& row) { return row[col<"quantity">] > 10; };
+constexpr auto doubled = [](auto const& row) { return row[col<"quantity">] * 2; };
+
+void write_sums(std::map<std::string, std::int64_t> const& sums, text out) {
+    std::vector<total> rows;
+    rows.reserve(sums.size());
+    for (auto const& [category, sum] : sums) rows.emplace_back(category, sum);
+    (rows | ps::write(ps::csv(out))).run();
+}
+
+bool const doors_added =
+    add("expressions", [](text data, text out) { (items(data) | boxes() | totals(out)).run(); }) &&
+    add("structs", [](text data, text out) { (items<priced>(data) | boxes() | totals(out)).run(); }) &&
+    add("lambdas",
+        [](text data, text out) {
+            (items(data) | ps::filter(is_large) | ps::derive<"boxes">(doubled) | totals(out)).run();
+        }) &&
+    add("pure_lambdas",
+        [](text data, text out) {
+            (items(data) | ps::filter(ps::pure(is_large)) | ps::derive<"boxes">(ps::pure(doubled)) | totals(out)).run();
+        }) &&
+    add("owning_lambdas",
+        [](text data, text out) {
+            (items<priced>(data) | ps::filter([](priced const& item) { return item.quantity > 10; }) |
+             ps::transform([](priced const& item) { return total(item.category, item.quantity * 2); }) | totals(out))
+                .run();
+        }) &&
+    add("iteration",
+        [](text data, text out) {
+            std::map<std::string, std::int64_t> sums;
+            for (auto const& row : items(data) | boxes()) sums[row[col<"category">]] += row[col<"boxes">];
+            write_sums(sums, out);
+        }) &&
+    add("called_fragment",
+        [](text data, text out) {
+            std::map<std::string, std::int64_t> sums;
+            auto const fragment = boxes();
+            for (priced_row const& item : items(data))
+                if (auto const row = fragment(item)) sums[(*row)[col<"category">]] += (*row)[col<"boxes">];
+            write_sums(sums, out);
+        }) &&
+    add("vector", [](text data, text out) {
+        std::vector<priced> const all = items<priced>(data) | ranges::to_vector;
+        (all | boxes() | totals(out)).run();
+    });
+
+} // namespace
+} // namespace bench
