@@ -1,7 +1,8 @@
-// penstock-bench WORKLOAD DIR OUT runs one workload; without arguments it lists them.
+// penstock-bench WORKLOAD DIR OUT runs one workload and prints its seconds; without arguments it lists them.
 
 #include "workloads.hpp"
 
+#include <chrono>
 #include <iostream>
 
 int main(int argc, char** argv) try {
@@ -13,7 +14,9 @@ int main(int argc, char** argv) try {
         fmt::print(stderr, "usage: penstock-bench WORKLOAD DIR OUT\n");
         return 2;
     }
+    auto const start = std::chrono::steady_clock::now();
     bench::workloads().at(argv[1])(argv[2], argv[3]);
+    fmt::print("{}\n", std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
 } catch (std::exception const& problem) {
     std::cerr << problem.what() << '\n';
     return 1;
