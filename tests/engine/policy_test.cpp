@@ -63,6 +63,21 @@ TEST_CASE("a source or stage can have its own policy") {
     CHECK_THAT(error_of([] { return checked(mixed, {.bad_rows = ps::stop}).run({ps::discard}); }), has("in.csv:3: "));
 }
 
+TEST_CASE("one wholly bad file among good ones stops any policy") {
+    folder const dir;
+    auto const job = ps::extract<row<field<"k", string>, field<"n", int>>>(ps::csv(dir / "*"));
+    dir.put("1", "k,n\na,1\nb,x\n");
+    dir.put("3", "k,n\nc,y\n");
+    CHECK(job.run({ps::discard}).bad == 2);
+    for (string const name : {"4", "2", "0"}) {
+        string const path = dir.put(name, "k,n\n1,a\n2,b\n");
+        for (auto const& options : schedules(ps::discard))
+            CHECK(error_of([&] {
+                      return job.run(options);
+                  }).starts_with(fmt::format("every row of {0} is bad (2 in all); the first: {0}:2: ", path)));
+    }
+}
+
 TEST_CASE("an input whose every row is bad stops any policy") {
     for (auto const& options : schedules(ps::discard))
         CHECK(error_of([&] { return checked("k,n\na,x\nb,0\n").run(options); }) ==

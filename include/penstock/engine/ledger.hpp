@@ -6,6 +6,7 @@
 #include <penstock/engine/policy.hpp>
 #include <penstock/engine/reject_log.hpp>
 #include <penstock/engine/summary.hpp>
+#include <penstock/engine/tally.hpp>
 
 #include <algorithm>
 #include <exception>
@@ -16,15 +17,6 @@
 #include <vector>
 
 namespace penstock::detail {
-
-/// The running totals of one stream, from which its rows get their numbers.
-struct stream_tally {
-    std::size_t first_stage = 0;
-    std::uint64_t records = 0;
-    std::uint64_t bad_records = 0;
-    std::uint64_t rows_at_end = 0;
-    std::string first_failure{};
-};
 
 /// Hears what a ledger books, one call at a time.
 struct ledger_listener {
@@ -96,6 +88,8 @@ public:
         std::scoped_lock const lock(mutex_);
         piece.stage = nowhere;
         if (listener_ != nullptr) listener_->hear_morsel(piece, tally.first_stage);
+        if (tally.has_separate_inputs && piece.records > 0 && piece.origin != nullptr)
+            tally.enter(piece.origin->locate(0).source);
         book_incidents(piece, tally);
         for (auto const& log : logs_) log->flush();
         std::uint32_t const cut = piece.halt ? piece.halt->record : no_record;
@@ -109,8 +103,10 @@ public:
         if (piece.halt && piece.halt->needs_location)
             piece.halt->problem = located(piece.halt->problem, shown(locate(piece, cut, tally)));
         std::uint64_t const records = std::min<std::uint64_t>(piece.records, std::uint64_t{cut} + 1);
-        tally.records += records;
-        tally.rows_at_end += piece.rows.size();
+        tally.book([&](record_tally& each) {
+            each.records += records;
+            each.rows_at_end += piece.rows.size();
+        });
         if (stages_[tally.first_stage].role == stage_role::source) totals_.stages[tally.first_stage].in += records;
     }
 
@@ -125,10 +121,12 @@ public:
     }
 
     void check_some_rows_were_good(stream_tally const& tally) const {
-        if (stages_[tally.first_stage].role != stage_role::stage && tally.records > 0 &&
-            tally.bad_records == tally.records && tally.rows_at_end == 0)
+        if (stages_[tally.first_stage].role != stage_role::stage && tally.is_all_bad(1))
             fail(cause::data, "every row of the input is bad ({} in all); the first: {}", tally.records,
                  tally.first_failure);
+        if (tally.has_bad_file())
+            fail(cause::data, "every row of {} is bad ({} in all); the first: {}", tally.file_name, tally.file.records,
+                 tally.file.first_failure);
     }
 
     void check_shares() const {
@@ -230,10 +228,13 @@ private:
                                     std::string(event.what.column), std::string(event.what.rule),
                                     std::string(event.what.value), std::string(event.what.message)});
             reject_log& log = *stages_[event.stage].log;
-            if (std::exchange(last_bad, event.record) != event.record) ++tally.bad_records;
-            if (tally.first_failure.empty() && !event.what.message.empty())
-                tally.first_failure =
-                    shown(locate(piece, event.record, tally)) + ": " + describe_failures({&event.what, 1});
+            tally.book([&](record_tally& each) {
+                if (last_bad != event.record) ++each.bad_records;
+                if (each.first_failure.empty() && !event.what.message.empty())
+                    each.first_failure =
+                        shown(locate(piece, event.record, tally)) + ": " + describe_failures({&event.what, 1});
+            });
+            last_bad = event.record;
             if (log.needs_details()) add_reject(log, event, piece, tally);
             if (!event.opens_row) continue;
             ++totals_.stages[event.stage].bad;

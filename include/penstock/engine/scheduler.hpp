@@ -23,7 +23,8 @@ class scheduler {
 public:
     /// With `deliver`, `next` hands each morsel to the caller.
     scheduler(stream& flow, run_context& run, bool deliver)
-        : flow_(flow), run_(run), deliver_(deliver), turns_(flow.steps.size() + 1), tally_{flow.first_stage},
+        : flow_(flow), run_(run), deliver_(deliver), turns_(flow.steps.size() + 1),
+          tally_{flow.first_stage, flow.has_separate_inputs},
           traced_(std::ranges::any_of(flow.steps, [](step const& each) { return each.mode == step_mode::user_code; })) {
         for (auto& earlier : std::exchange(flow.before, {}))
             if (stream once = std::exchange(*earlier, {}); once.claim) scheduler(once, run, false).next();

@@ -52,6 +52,8 @@ struct stream {
     bool must_drain = false;
     /// The input is one element of a called fragment, so it is no sign of a wrong file if all of it is bad.
     bool may_be_all_bad = false;
+    /// Each file of the source must have a good row, not only all of them together.
+    bool has_separate_inputs = false;
     /// Requested when the stream has ended, for whatever reason.
     cancellation stop;
 

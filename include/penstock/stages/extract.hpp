@@ -32,6 +32,7 @@ plan extract_plan(Source from, schema const& columns) {
     return plan(name, "parallel", [name, from = std::move(from), &columns](stream& flow, run_context& run) {
         flow.add_stage(run, name, own_policy(from), stage_role::source);
         if constexpr (requires { from.announce(run.outputs); }) from.announce(run.outputs);
+        if constexpr (requires { from.has_separate_inputs(); }) flow.has_separate_inputs = from.has_separate_inputs();
         read_columns(flow, run, columns,
                      [&from](read_context const& context) -> std::unique_ptr<reader> { return from.open(context); });
     });
