@@ -28,7 +28,8 @@ struct stream_tally : record_tally {
     record_tally file;
     bool is_in_file = true;
 
-    stream_tally(std::size_t stage, bool separate_inputs) : first_stage(stage), has_separate_inputs(separate_inputs) {}
+    explicit stream_tally(std::size_t stage, bool separate_inputs = false)
+        : first_stage(stage), has_separate_inputs(separate_inputs) {}
 
     /// A file of one record is only a bad row, since some sources have a file for each.
     bool has_bad_file() const { return has_separate_inputs && file.is_all_bad(2); }
