@@ -147,12 +147,22 @@ inline std::filesystem::path real_target(std::string const& path) {
     }
 }
 
+/// A named pipe would wait for its reader inside `open`, where nothing can stop it.
+inline descriptor open_stream(std::string const& path, bool is_pipe, cancellation const& stop) {
+    int const flags = O_WRONLY | O_APPEND | O_CLOEXEC | (is_pipe ? O_NONBLOCK : 0);
+    while (true) {
+        if (descriptor file{uninterrupted([&] { return ::open(path.c_str(), flags); })}) return file;
+        if (!is_pipe || errno != ENXIO) fail_system(path, "write");
+        stop.check();
+        ::poll(nullptr, 0, patience.count());
+    }
+}
+
 inline std::shared_ptr<byte_writer> create_file(std::string const& path, transaction& outputs, bool is_private) {
     // A name for one of our own descriptors must not be replaced, even if a regular file is behind it.
     bool const is_descriptor = path == "/dev/stdout" || path == "/dev/stderr" || path.starts_with("/dev/fd/");
     if (struct stat status{}; ::stat(path.c_str(), &status) == 0 && (is_descriptor || !S_ISREG(status.st_mode))) {
-        descriptor file(uninterrupted([&] { return ::open(path.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC); }));
-        if (!file) fail_system(path, "write");
+        descriptor file = open_stream(path, S_ISFIFO(status.st_mode), outputs.stop());
         return std::make_shared<stream_writer>(std::move(file), path, outputs.stop());
     }
     std::filesystem::path const target = real_target(path);

@@ -50,6 +50,7 @@ TEST_CASE("an interrupt ends a run that waits for a script, a server or a pipe")
         CAPTURE(rows.plan());
         CHECK(interrupted(out.replace_by(rows)) == rolled_back);
     }
+    CHECK(interrupted(into(ps::csv(out.files() / "fifo"))) == rolled_back);
     ps::detail::pipe_ends const unread("the pipe");
     CHECK(interrupted(into(ps::csv(fmt::format("/dev/fd/{}", unread.writing.get())),
                            items("1," + string(1 << 20, 'x') + '\n'))) == rolled_back);
