@@ -132,24 +132,25 @@ private:
     bool has_stopped_ = false;
 };
 
-/// The stage that tests rows of `columns`. Text rules are checked now, unless some columns are not known yet.
-inline plan rule_set_plan(rule_set rules, schema columns, std::optional<bad_row_policy> policy = {}) {
+/// The stage that tests rows of `columns`. Text rules are checked now, unless some columns are not known yet. The
+/// summary and rejects name the stage by its `owner` if it has one, and the plan by its rules.
+inline plan rule_set_plan(rule_set rules, schema columns, std::optional<bad_row_policy> policy = {},
+                          std::string const& owner = {}) {
     if (std::ranges::find(columns, kind::group, &column::type) == columns.end()) rules.written.check(columns);
-    std::string const name = describe_call("validate", rules.describe());
+    std::string const line = describe_call("validate", rules.describe());
     bool const ordered = rules.is_ordered();
-    return plan(name, ordered ? "ordered" : "parallel",
-                [name, ordered, rules = std::move(rules), columns = std::move(columns),
-                 policy = std::move(policy)](stream& flow, run_context& run) {
-                    flow.add_stage(run, name, policy);
-                    auto const testers =
-                        std::make_shared<std::vector<std::unique_ptr<rule_tester>>>(ordered ? 1 : run.threads);
-                    flow.add_step(ordered ? step_mode::user_code : step_mode::parallel,
-                                  [&rules, &columns, ordered, testers](morsel& piece) {
-                                      auto& tester = (*testers)[ordered ? 0 : piece.worker];
-                                      if (!tester) tester = std::make_unique<rule_tester>(rules, columns);
-                                      tester->work(piece);
-                                  });
-                });
+    auto build = [name = owner.empty() ? line : "validate " + owner, ordered, rules = std::move(rules),
+                  columns = std::move(columns), policy = std::move(policy)](stream& flow, run_context& run) {
+        flow.add_stage(run, name, policy);
+        auto const testers = std::make_shared<std::vector<std::unique_ptr<rule_tester>>>(ordered ? 1 : run.threads);
+        auto const work = [&rules, &columns, ordered, testers](morsel& piece) {
+            auto& tester = (*testers)[ordered ? 0 : piece.worker];
+            if (!tester) tester = std::make_unique<rule_tester>(rules, columns);
+            tester->work(piece);
+        };
+        flow.add_step(ordered ? step_mode::user_code : step_mode::parallel, work);
+    };
+    return plan(line, ordered ? "ordered" : "parallel", std::move(build));
 }
 
 } // namespace penstock::detail

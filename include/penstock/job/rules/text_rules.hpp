@@ -67,6 +67,10 @@ inline text_rules rules_file(std::filesystem::path const& path) {
     input const file = detail::open_file(path.string(), {});
     buffer<char> text;
     while (text.size() <= detail::longest_rules_text && file.bytes->read_into(text, std::size_t{1} << 16) > 0) {}
+    // A failed copy leaves such a file, and it would turn all checks off.
+    if (text.empty())
+        detail::fail(cause::usage, "{}: the file is empty; if it is meant to have no rules, say so in a # comment",
+                     file.name);
     return text_rules(std::string(text.text()), file.name);
 }
 
