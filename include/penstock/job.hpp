@@ -4,6 +4,7 @@
 
 #include <penstock/penstock.hpp>
 
+#include <penstock/job/catalog/command_line.hpp>
 #include <penstock/job/command_line/main.hpp>
 #include <penstock/job/job.hpp>
 #include <penstock/job/templating.hpp>
