@@ -1,0 +1,164 @@
+#pragma once
+
+#include <penstock/engine/reader.hpp>
+#include <penstock/formats/arrow/fitting.hpp>
+#include <penstock/formats/arrow/unpacker.hpp>
+#include <penstock/formats/header.hpp>
+
+#include <algorithm>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <utility>
+#include <vector>
+
+// Arrow batches as a morsel's rows.
+namespace penstock::detail {
+
+/// Rows in Arrow's form, from which morsels are cut. A column may come in several arrays.
+struct arrow_rows {
+    struct chunk {
+        ArrowArray const* array;
+        std::int64_t first;
+        std::int64_t count;
+    };
+    struct field {
+        std::vector<chunk> chunks;
+        arrow_dictionaries dictionaries;
+        std::vector<arrow_array> owned;
+    };
+
+    explicit arrow_rows(std::size_t width) : fields(width) {}
+
+    std::vector<field> fields;
+    std::vector<arrow_array> batches;
+    std::int64_t size = 0;
+};
+
+/// The rows of a morsel, and where they stand in their input.
+struct arrow_cut final : origin {
+    std::string source;
+    std::int64_t rows_before = 0; ///< In the input.
+    std::int64_t first = 0;       ///< In its `arrow_rows`.
+    std::int64_t count = 0;
+
+    location locate(std::uint32_t record) override { return {source, rows_before + record + 1}; }
+};
+
+/// Makes the declared columns of one input's batches. After the last `observe`, any number of threads may use it.
+class arrow_decoder {
+public:
+    /// Under `untyped`, `labels` are those of an earlier input, or null. Throws unless the input has the columns.
+    arrow_decoder(ArrowSchema const& input, std::string const& source, read_context const& run,
+                  conversion_options const& options, provenance_columns const& provenance = {},
+                  std::shared_ptr<column_labels const> labels = {})
+        : table_(import_arrow_type(input)), labels_(std::move(labels)) {
+        if (table_.layout != arrow_layout::record)
+            fail(cause::data, "{}: the stream holds one array (format {}), and not a table", source,
+                 excerpt(table_.format));
+        shown_ = own_column(table_, "").children;
+        if (run.is_untyped() && !labels_) {
+            auto const made = untyped_labels(distinct_names(table_.child_names()), kind::any, provenance);
+            std::ranges::copy(shown_, made->begin());
+            labels_ = made;
+        }
+        columns_ = declared_columns(labels_ ? *labels_ : run.columns, options, provenance);
+        std::vector<converter*> kept(columns_.size());
+        for (std::size_t i = 0; i < kept.size(); ++i) kept[i] = &columns_[i];
+        fittings_ = arrow_fitting::of_fields(columns_, kept, table_, {source, options, run.is_untyped()}, source);
+        rows_per_morsel_ = static_cast<std::int64_t>(
+            std::max<std::size_t>(1, 2 * run.morsel_size / (sizeof(cell) * (columns_.size() + 1))));
+    }
+    arrow_decoder(arrow_decoder const&) = delete;
+    arrow_decoder& operator=(arrow_decoder const&) = delete;
+
+    /// The input's columns. Those that `is_skipped` are never looked at.
+    std::vector<arrow_type> const& fields() const { return table_.children; }
+    std::shared_ptr<column_labels const> const& labels() const { return labels_; }
+    std::int64_t rows_per_morsel() const { return rows_per_morsel_; }
+
+    /// Whether text has to become numbers or dates whose spelling is not settled.
+    bool wants_evidence() const { return std::ranges::any_of(fittings_, &arrow_fitting::wants_evidence); }
+
+    void observe(arrow_rows& rows, std::int64_t count, std::string_view source) {
+        arena memory;
+        cell_column const values{memory.allocate<cell>(static_cast<std::size_t>(count)), 1, count};
+        for (arrow_fitting& each : fittings_) {
+            if (!each.wants_evidence()) continue;
+            unpack(rows, each.position(), 0, values, memory, source);
+            for (std::int64_t row = 0; row < count; ++row) each.observe(values[row]);
+        }
+    }
+
+    /// `rows` and `cut` must last as long as the morsel.
+    void decode(morsel& piece, arrow_rows& rows, arrow_cut& cut) const {
+        piece.origin = &cut;
+        piece.rows.reset(columns_.size(), static_cast<std::size_t>(cut.count));
+        arrow_refusal refusal;
+        for (std::size_t i = 0; i < columns_.size(); ++i) {
+            if (!columns_.is_read(i)) continue;
+            arrow_fitting const& fitting = fittings_[i];
+            column const& wanted = columns_[i].type();
+            cell_column const out{piece.rows[0] + i, static_cast<std::int64_t>(columns_.size()), cut.count};
+            arrow_findings const found = unpack(rows, fitting.position(), cut.first, out, piece.memory, cut.source);
+            if (fitting.is_same() && !found.oddities && (wanted.nullable || !found.nulls)) continue;
+            kind const good = fitting.is_same() ? wanted.type : kind::any;
+            for (std::int64_t row = 0; row < out.count; ++row) {
+                if (out[row].type == good) continue;
+                verdict const result = fitting.fit(out[row], out[row], piece.memory, refusal);
+                if (result != verdict::good) [[unlikely]]
+                    report(piece, rows, cut, row, result, refusal);
+            }
+        }
+        columns_.add_provenance(piece);
+    }
+
+private:
+    arrow_findings unpack(arrow_rows& rows, std::size_t position, std::int64_t first, cell_column out, arena& memory,
+                          std::string_view source) const {
+        if (position == nowhere) {
+            for (std::int64_t row = 0; row < out.count; ++row) out[row] = cell::of(kind::absent, 0);
+            return {};
+        }
+        arrow_rows::field& field = rows.fields[position];
+        arrow_unpacker unpacker(memory, field.dictionaries);
+        try {
+            std::int64_t done = 0;
+            for (auto chunk = field.chunks.begin(); done < out.count; ++chunk) {
+                std::int64_t const skipped = std::min(first, chunk->count);
+                std::int64_t const count = std::min(chunk->count - skipped, out.count - done);
+                unpacker.unpack(fields()[position], *chunk->array, chunk->first + skipped, out.part(done, count));
+                first -= skipped;
+                done += count;
+            }
+        } catch (error const& problem) {
+            fail(problem.why(), "{}: column {}: {}", source, excerpt(fields()[position].name), problem.what());
+        }
+        return unpacker.found;
+    }
+
+    void report(morsel& piece, arrow_rows& rows, arrow_cut const& cut, std::int64_t row, verdict found,
+                arrow_refusal const& refusal) const {
+        failure const what{refusal.column, "type", refusal.value, refusal.why};
+        auto const record = static_cast<std::uint32_t>(row);
+        if (found != verdict::bad || !piece.wants_row_text())
+            return declared_columns::report(piece, record, found, what);
+        // Some of the row's cells have been converted by now, and a reject shows what the input had.
+        std::vector<cell> cells(fields().size(), cell::of(kind::absent, 0));
+        for (std::size_t at = 0; at < cells.size(); ++at) {
+            if (fields()[at].is_skipped) continue;
+            unpack(rows, at, cut.first + row, {&cells[at], 1, 1}, piece.memory, cut.source);
+            if (cells[at].type == kind::object) cells[at] = cell::of_text(arrow_flaw::of(cells[at]).value);
+        }
+        piece.reject_record(record, what, text_of_row(cells.data(), shown_));
+    }
+
+    arrow_type table_;
+    std::shared_ptr<column_labels const> labels_;
+    schema shown_;
+    declared_columns columns_;
+    std::vector<arrow_fitting> fittings_; ///< They point into `columns_`.
+    std::int64_t rows_per_morsel_ = 1;
+};
+
+} // namespace penstock::detail

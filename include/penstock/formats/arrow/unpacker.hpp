@@ -1,0 +1,387 @@
+#pragma once
+
+#include <penstock/formats/arrow/scalars.hpp>
+#include <penstock/formats/arrow/types.hpp>
+#include <penstock/value/arena.hpp>
+#include <penstock/value/utf8.hpp>
+
+#include <algorithm>
+#include <cstdint>
+#include <cstring>
+#include <map>
+#include <mutex>
+#include <ranges>
+#include <string_view>
+#include <type_traits>
+
+// Arrow arrays as cells of their own types.
+namespace penstock::detail {
+
+/// One column of some rows.
+struct cell_column {
+    cell* first;
+    std::int64_t stride;
+    std::int64_t count;
+
+    cell& operator[](std::int64_t row) const { return first[row * stride]; }
+    cell_column part(std::int64_t from, std::int64_t size) const { return {&(*this)[from], stride, size}; }
+};
+
+/// What unpacked cells may hold besides plain values.
+struct arrow_findings {
+    bool nulls = false;
+    bool oddities = false; ///< An `arrow_flaw`, or a wide decimal as `json`.
+};
+
+/// The dictionaries of a batch, each unpacked once for all of its morsels.
+struct arrow_dictionaries {
+    struct entry {
+        cell const* cells;
+        arrow_findings found;
+    };
+    std::recursive_mutex mutex;
+    arena memory;
+    std::map<ArrowArray const*, entry> known;
+};
+
+/// Text points into the array where it is padded there, so the array has to outlive the cells.
+/// Counts, offsets and indices that contradict each other throw.
+class arrow_unpacker {
+public:
+    arrow_unpacker(arena& memory, arrow_dictionaries& dictionaries) : memory_(memory), dictionaries_(dictionaries) {}
+
+    arrow_findings found;
+
+    /// Fills `out` with the values of `array` from `first` on.
+    void unpack(arrow_type const& type, ArrowArray const& array, std::int64_t first, cell_column out) {
+        if (out.count == 0) return;
+        require(first >= 0 && array.offset >= 0 && out.count <= array.length - first, "an array is too short");
+        slice const in{type, array, first + array.offset};
+        if (type.layout == arrow_layout::runs) return unpack_runs(in, out);
+        if (type.layout == arrow_layout::null) {
+            found.nulls = true;
+            return fill(out, [](std::int64_t) { return cell(); });
+        }
+        require(array.n_buffers > 0 && (array.null_count <= 0 || array.buffers[0] != nullptr), "a buffer is missing");
+        unpack_values(in, out);
+        if (in.may_have_nulls()) put_nulls(in, out);
+    }
+
+private:
+    struct slice {
+        arrow_type const& type;
+        ArrowArray const& array;
+        std::int64_t at; ///< In the buffers, so with the array's own offset.
+
+        char const* bytes(std::int64_t index) const {
+            require(index < array.n_buffers && array.buffers[index] != nullptr, "a buffer is missing");
+            return static_cast<char const*>(array.buffers[index]);
+        }
+        ArrowArray const& child(std::size_t index) const {
+            require(array.n_children == std::ssize(type.children), "an array does not have the type of its column");
+            return *array.children[index];
+        }
+        bool may_have_nulls() const { return array.null_count != 0 && array.buffers[0] != nullptr; }
+        bool is_null(std::int64_t row) const { return may_have_nulls() && !bit_at(array.buffers[0], at + row); }
+        /// Of a buffer of offsets, sizes or run ends.
+        std::int64_t number(std::int64_t index, std::int64_t row) const {
+            if (type.width == 2) return load_at<std::int16_t>(bytes(index), at + row);
+            return type.width == 4 ? load_at<std::int32_t>(bytes(index), at + row)
+                                   : load_at<std::int64_t>(bytes(index), at + row);
+        }
+    };
+
+    static void require(bool holds, char const* what) {
+        if (!holds) [[unlikely]]
+            fail(cause::data, "the Arrow data is damaged ({})", what);
+    }
+
+    template <class Make>
+    [[gnu::always_inline]] static void fill(cell_column out, Make make) {
+        for (std::int64_t row = 0; row < out.count; ++row) out[row] = make(row);
+    }
+
+    /// Fills `out` with `make(value, row)` for the values of type `T`.
+    template <class T, class Make>
+    static void fill_from(slice const& in, cell_column out, Make make) {
+        char const* const values = in.bytes(1) + in.at * std::int64_t{sizeof(T)};
+        fill(out, [&](std::int64_t row) { return make(load_at<T>(values, row), row); });
+    }
+
+    template <class Make>
+    static void fill_from_integers(slice const& in, cell_column out, Make make) {
+        switch (in.type.is_signed ? -in.type.width : in.type.width) {
+        case -1: return fill_from<std::int8_t>(in, out, make);
+        case -2: return fill_from<std::int16_t>(in, out, make);
+        case -4: return fill_from<std::int32_t>(in, out, make);
+        case 1: return fill_from<std::uint8_t>(in, out, make);
+        case 2: return fill_from<std::uint16_t>(in, out, make);
+        case 4: return fill_from<std::uint32_t>(in, out, make);
+        default: return fill_from<std::int64_t>(in, out, make);
+        }
+    }
+
+    cell odd(cell value) {
+        found.oddities = true;
+        return value;
+    }
+
+    void put_nulls(slice const& in, cell_column out) {
+        void const* const valid = in.array.buffers[0];
+        for (std::int64_t row = 0; row < out.count;) {
+            std::int64_t const at = in.at + row;
+            if (load_at<std::uint8_t>(valid, at >> 3) == 0xFF) {
+                row += 8 - (at & 7);
+                continue;
+            }
+            if (!bit_at(valid, at)) {
+                out[row] = {};
+                found.nulls = true;
+            }
+            ++row;
+        }
+    }
+
+    void unpack_values(slice const& in, cell_column out) {
+        kind const gives = in.type.gives;
+        switch (in.type.layout) {
+        case arrow_layout::bits:
+            return fill(out, [&, bits = in.bytes(1)](std::int64_t row) {
+                return cell::of(kind::boolean, bit_at(bits, in.at + row) ? 1 : 0);
+            });
+        case arrow_layout::integers:
+            return fill_from_integers(in, out, [gives](std::int64_t value, auto) { return cell::of(gives, value); });
+        case arrow_layout::reals: return unpack_reals(in, out);
+        case arrow_layout::decimals: return unpack_decimals(in, out);
+        case arrow_layout::ticks: return unpack_ticks(in, out);
+        case arrow_layout::clock:
+        case arrow_layout::duration:
+            return fill(out, [&](std::int64_t row) { return odd(time_as_text(in.type, in.number(1, row), memory_)); });
+        case arrow_layout::offsets:
+            return in.type.width == 4 ? unpack_offsets<std::int32_t>(in, out) : unpack_offsets<std::int64_t>(in, out);
+        case arrow_layout::views: return unpack_views(in, out);
+        case arrow_layout::fixed: return unpack_fixed(in, out);
+        case arrow_layout::record: return unpack_records(in, out);
+        case arrow_layout::dictionary: return unpack_dictionary(in, out);
+        default: return unpack_lists(in, out);
+        }
+    }
+
+    static void unpack_reals(slice const& in, cell_column out) {
+        if (in.type.width == 8) fill_from<double>(in, out, [](double value, auto) { return cell::of_real(value); });
+        else if (in.type.width == 4)
+            fill_from<float>(in, out, [](float value, auto) { return cell::of_real(value, 32); });
+        else
+            fill_from<std::uint16_t>(in, out,
+                                     [](std::uint16_t half, auto) { return cell::of_real(half_to_double(half), 32); });
+    }
+
+    void unpack_decimals(slice const& in, cell_column out) {
+        std::int64_t const width = in.type.width;
+        int const scale = in.type.scale;
+        fill(out, [&, values = in.bytes(1)](std::int64_t row) {
+            char const* const bytes = values + (in.at + row) * width;
+            std::int64_t const units = width == 4 ? load_at<std::int32_t>(bytes, 0) : load_at<std::int64_t>(bytes, 0);
+            bool fits = scale >= 0 && scale <= 18;
+            for (std::int64_t word = 1; word < width / 8; ++word)
+                fits = fits && load_at<std::int64_t>(bytes, word) == units >> 63;
+            if (fits) return cell::of(kind::decimal, units, static_cast<std::uint32_t>(scale));
+            return odd(cell::of_text(memory_.copy(wide_decimal_text(bytes, static_cast<std::size_t>(width), scale)),
+                                     kind::json));
+        });
+    }
+
+    /// For a unit of which `Divisor` make `Factor` of the cell's.
+    template <class T, std::int64_t Factor, std::int64_t Divisor>
+    void unpack_ticks_of(slice const& in, cell_column out) {
+        kind const gives = in.type.gives;
+        std::int64_t const day = gives == kind::date ? 1 : micros_per_day / Factor;
+        std::int64_t const least = first_day * day;
+        std::int64_t const limit = (last_day + 1) * day;
+        fill_from<T>(in, out, [&, gives, least, limit](std::int64_t ticks, auto) {
+            std::int64_t const whole = ticks / Divisor;
+            if (ticks % Divisor == 0 && whole >= least && whole < limit) [[likely]]
+                return cell::of(gives, whole * Factor);
+            return odd(flawed_ticks(in.type, ticks, memory_));
+        });
+    }
+
+    void unpack_ticks(slice const& in, cell_column out) {
+        if (in.type.width == 4) unpack_ticks_of<std::int32_t, 1, 1>(in, out);
+        else if (in.type.gives == kind::date) unpack_ticks_of<std::int64_t, 1, micros_per_day / 1000>(in, out);
+        else if (in.type.scale == 0) unpack_ticks_of<std::int64_t, micros_per_second, 1>(in, out);
+        else if (in.type.scale == 3) unpack_ticks_of<std::int64_t, 1000, 1>(in, out);
+        else if (in.type.scale == 6) unpack_ticks_of<std::int64_t, 1, 1>(in, out);
+        else unpack_ticks_of<std::int64_t, 1, 1000>(in, out);
+    }
+
+    /// Makes cells of padded `block`, cut at the positions `end_of(row)`, and checks them if they are text.
+    template <class End>
+    void cut_text(kind gives, std::string_view block, cell_column out, End end_of) {
+        bool splits_character = false;
+        std::size_t begin = 0;
+        fill(out, [&](std::int64_t row) {
+            auto const end = static_cast<std::size_t>(end_of(row));
+            require(end >= begin && end <= block.size(), "offsets are out of order");
+            splits_character |= end > begin && continues_character(block[begin]);
+            std::size_t const from = std::exchange(begin, end);
+            return cell::of_text({block.data() + from, end - from}, gives);
+        });
+        if (gives != kind::text || (!splits_character && find_invalid_utf8(block) == nowhere)) return;
+        for (std::int64_t row = 0; row < out.count; ++row) {
+            std::string_view const text = out[row].text();
+            if (find_invalid_utf8(text) == nowhere) continue;
+            out[row] = odd(arrow_flaw::make(memory_, text_of(cell::of_text(text, kind::bytes)),
+                                            "the text is not UTF-8; binary data belongs in ps::bytes"));
+        }
+    }
+
+    /// The bytes from `begin` to `end` of a buffer that has `size`, padded.
+    std::string_view padded(slice const& in, std::int64_t index, std::int64_t begin, std::int64_t end,
+                            std::int64_t size) {
+        require(begin >= 0 && begin <= end && end <= size, "offsets are out of order");
+        if (begin == end) return no_text;
+        std::string_view const block(in.bytes(index) + begin, static_cast<std::size_t>(end - begin));
+        return size - end >= std::int64_t{padding} ? block : memory_.copy(block);
+    }
+
+    template <class Offset>
+    void unpack_offsets(slice const& in, cell_column out) {
+        char const* const offsets = in.bytes(1);
+        auto const offset = [offsets](std::int64_t at) -> std::int64_t { return load_at<Offset>(offsets, at); };
+        std::int64_t const begin = offset(in.at);
+        std::string_view const block =
+            padded(in, 2, begin, offset(in.at + out.count), offset(in.array.offset + in.array.length));
+        cut_text(in.type.gives, block, out, [=, next = in.at + 1](std::int64_t row) {
+            return static_cast<std::uint64_t>(offset(next + row)) - static_cast<std::uint64_t>(begin);
+        });
+    }
+
+    void unpack_fixed(slice const& in, cell_column out) {
+        std::int64_t const width = in.type.width;
+        std::int64_t const end = (in.at + out.count) * width;
+        cut_text(in.type.gives, padded(in, 1, in.at * width, end, end), out,
+                 [width](std::int64_t row) { return (row + 1) * width; });
+    }
+
+    /// The values are gathered, so that they can be checked in one piece.
+    void unpack_views(slice const& in, cell_column out) {
+        constexpr std::int32_t inline_size = 12;
+        char const* const views = in.bytes(1) + in.at * 16;
+        std::int64_t const last = in.array.n_buffers - 1;
+        std::size_t total = 0;
+        fill(out, [&](std::int64_t row) {
+            char const* const view = views + row * 16;
+            std::int64_t const size = in.is_null(row) ? 0 : load_at<std::int32_t>(view, 0);
+            require(size >= 0, "a view has a negative size");
+            total += static_cast<std::size_t>(size);
+            if (size <= inline_size) return cell::of_text({view + 4, static_cast<std::size_t>(size)});
+            std::int64_t const index = load_at<std::int32_t>(view, 2);
+            std::int64_t const offset = load_at<std::int32_t>(view, 3);
+            require(index >= 0 && index + 2 < last && offset >= 0 &&
+                        offset + size <= load_at<std::int64_t>(in.bytes(last), index),
+                    "a view lies outside its buffer");
+            return cell::of_text({in.bytes(index + 2) + offset, static_cast<std::size_t>(size)});
+        });
+        char* const block = memory_.allocate(total + inline_size);
+        std::size_t end = 0;
+        for (std::int64_t row = 0; row < out.count; ++row) {
+            cell& value = out[row];
+            if (value.size <= inline_size) std::memcpy(block + end, value.characters, inline_size);
+            else std::memcpy(block + end, value.characters, value.size);
+            value.integer = static_cast<std::int64_t>(end += value.size);
+        }
+        cut_text(in.type.gives, {block, total}, out, [out](std::int64_t row) { return out[row].integer; });
+    }
+
+    cell const* unpack_items(arrow_type const& type, ArrowArray const& array, std::int64_t first, std::int64_t count) {
+        require(count >= 0 && count <= array.length, "a list lies outside its items");
+        cell* const items = memory_.allocate<cell>(static_cast<std::size_t>(count));
+        unpack(type, array, first, {items, 1, count});
+        return items;
+    }
+
+    void unpack_lists(slice const& in, cell_column out) {
+        arrow_type const& item = in.type.children[0];
+        if (in.type.layout == arrow_layout::list_views)
+            return fill(out, [&](std::int64_t row) {
+                std::int64_t const size = in.is_null(row) ? 0 : in.number(2, row);
+                return cell::of_items(kind::list, unpack_items(item, in.child(0), in.number(1, row), size),
+                                      static_cast<std::size_t>(size));
+            });
+        auto const start = [&](std::int64_t row) {
+            return in.type.layout == arrow_layout::list ? in.number(1, row) : (in.at + row) * in.type.width;
+        };
+        std::int64_t const first = start(0);
+        std::int64_t const end = start(out.count);
+        require(first >= 0 && first <= end, "offsets are out of order");
+        cell const* const items = unpack_items(item, in.child(0), first, end - first);
+        fill(out, [&](std::int64_t row) {
+            std::int64_t const from = start(row);
+            std::int64_t const to = start(row + 1);
+            require(from <= to && to <= end, "offsets are out of order");
+            return cell::of_items(kind::list, items + (from - first), static_cast<std::size_t>(to - from));
+        });
+    }
+
+    void unpack_records(slice const& in, cell_column out) {
+        std::size_t const width = in.type.children.size();
+        cell* const cells = memory_.allocate<cell>(width * static_cast<std::size_t>(out.count));
+        for (std::size_t i = 0; i < width; ++i) {
+            cell_column const field{cells + i, static_cast<std::int64_t>(width), out.count};
+            if (in.type.children[i].is_skipped) fill(field, [](std::int64_t) { return cell::of(kind::absent, 0); });
+            else unpack(in.type.children[i], in.child(i), in.at, field);
+        }
+        fill(out, [&](std::int64_t row) {
+            return cell::of_items(kind::record, cells + static_cast<std::size_t>(row) * width, width);
+        });
+    }
+
+    cell const* whole_dictionary(arrow_type const& type, ArrowArray const& values) {
+        std::scoped_lock const lock(dictionaries_.mutex);
+        auto known = dictionaries_.known.find(&values);
+        if (known == dictionaries_.known.end()) {
+            arrow_unpacker once(dictionaries_.memory, dictionaries_);
+            cell const* const cells = once.unpack_items(type, values, 0, values.length);
+            known = dictionaries_.known.insert({&values, {cells, once.found}}).first;
+        }
+        found.nulls |= known->second.found.nulls;
+        found.oddities |= known->second.found.oddities;
+        return known->second.cells;
+    }
+
+    void unpack_dictionary(slice const& in, cell_column out) {
+        require(in.array.dictionary != nullptr, "a dictionary is missing");
+        ArrowArray const& values = *in.array.dictionary;
+        arrow_type const& type = in.type.children[0];
+        // Many small batches may share one large dictionary.
+        cell const* const cells = values.length / 4 <= in.array.length ? whole_dictionary(type, values) : nullptr;
+        auto const known = static_cast<std::uint64_t>(cells != nullptr ? values.length : 0);
+        auto const look_up = [&](std::int64_t index, std::int64_t row) __attribute__((noinline)) {
+            if (in.is_null(row)) return cell();
+            require(index >= 0 && index < values.length, "an index lies outside its dictionary");
+            return *unpack_items(type, values, index, 1);
+        };
+        fill_from_integers(in, out, [&look_up, cells, known](std::int64_t index, std::int64_t row) {
+            return static_cast<std::uint64_t>(index) < known ? cells[index] : look_up(index, row);
+        });
+    }
+
+    void unpack_runs(slice const& in, cell_column out) {
+        slice const ends{in.type.children[0], in.child(0), in.child(0).offset};
+        std::int64_t run = *std::ranges::partition_point(
+            std::views::iota(std::int64_t{0}, std::max<std::int64_t>(ends.array.length, 0)),
+            [&](std::int64_t each) { return ends.number(1, each) <= in.at; });
+        for (std::int64_t row = 0; row < out.count; ++run) {
+            require(run < ends.array.length && ends.number(1, run) > in.at + row, "runs do not cover their array");
+            cell const value = *unpack_items(in.type.children[1], in.child(1), run, 1);
+            for (std::int64_t const end = std::min(out.count, ends.number(1, run) - in.at); row < end; ++row)
+                out[row] = value;
+        }
+    }
+
+    arena& memory_;
+    arrow_dictionaries& dictionaries_;
+};
+
+} // namespace penstock::detail

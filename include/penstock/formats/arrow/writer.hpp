@@ -1,0 +1,82 @@
+#pragma once
+
+#include <penstock/engine/writer.hpp>
+#include <penstock/formats/arrow/builder.hpp>
+
+#include <cstddef>
+#include <optional>
+
+namespace penstock::detail {
+
+/// A writer of Arrow batches: morsels become arrays on all threads, which are joined in order.
+class arrow_writer : public writer {
+public:
+    static constexpr std::size_t usual_rows = 64 << 10;
+
+    explicit arrow_writer(std::size_t batch_rows = usual_rows) : batch_rows_(batch_rows) {}
+
+    void begin(schema const& columns) final {
+        table_ = {.type = kind::record, .children = columns};
+        pending_ = arrow_builder(table_);
+        open_batches(columns);
+    }
+
+    void encode(morsel& piece) final {
+        auto& rows = piece.local<std::optional<arrow_builder>>(this);
+        if (!rows) rows.emplace(table_);
+        rows->clear();
+        try {
+            rows->add_rows(piece.rows[0], piece.rows.size());
+        } catch (error const&) {
+            refuse_first_cell(piece);
+            throw;
+        }
+    }
+
+    void append(morsel& piece) final {
+        auto const& rows = piece.local<std::optional<arrow_builder>>(this);
+        if (!rows) return;
+        if (pending_.bytes() + rows->bytes() > batch_bytes) flush();
+        pending_.append(*rows);
+        if (pending_.size() >= batch_rows_) flush();
+    }
+
+    void finish() final {
+        flush();
+        close_batches();
+    }
+
+protected:
+    /// Called once, before all else.
+    virtual void open_batches(schema const& columns) = 0;
+    /// One at a time, in order. `bytes` is about what the batch holds.
+    virtual void put_batch(arrow_array batch, std::size_t bytes) = 0;
+    virtual void close_batches() {}
+
+private:
+    static constexpr std::size_t batch_bytes = 16 << 20;
+
+    void flush() {
+        std::size_t const bytes = pending_.bytes();
+        if (pending_.size() > 0) put_batch(pending_.take(), bytes);
+    }
+
+    void refuse_first_cell(morsel& piece) const {
+        for (std::size_t row = 0; row < piece.rows.size(); ++row) {
+            for (std::size_t i = 0; i < piece.rows.width; ++i) {
+                try {
+                    arrow_builder(table_.children[i]).add(piece.rows[row] + i, 1, 1);
+                } catch (error const& problem) {
+                    piece.current = piece.rows.records[row];
+                    fail(problem.why(), "column {}: {}", excerpt(table_.children[i].name), problem.what());
+                }
+            }
+        }
+    }
+
+    std::size_t batch_rows_;
+    column table_{.type = kind::record};
+    arrow_builder pending_{table_};
+};
+
+} // namespace penstock::detail

@@ -1,0 +1,1 @@
+penstock_tests(arrow PARTS arrow)
