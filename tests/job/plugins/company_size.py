@@ -70,7 +70,14 @@ def check(path):
     (folder / "run.log").unlink()
 
     edges, _ = run("--plugins", path, *companies(250000, 249999, 100000, 99999, 50000, 49999))
-    assert [item["size"] for item in edges] == "Huge Large Large Medium Medium Small".split()
+    assert [item["size"] for item in edges] == [
+        "Huge",
+        "Large",
+        "Large",
+        "Medium",
+        "Medium",
+        "Small",
+    ]
 
     secret = changed(path, config={"huge": "${HUGE_FROM}"})
     sent, log = run(*secret, "--log-level", "debug", HUGE_FROM="110001")

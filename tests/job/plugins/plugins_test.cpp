@@ -147,6 +147,20 @@ TEST_CASE("plug-ins run in the order of the file at their hook points, and templ
     for (ps::run_options const& options : schedules()) CHECK(to_csv(hooked({}), options) == "name,n\na,1\nb,1\nc,1\n");
 }
 
+TEST_CASE("a plug-in works after concat, in a branch and before a sort") {
+    for (string const& kind : {as_class, as_script}) {
+        bench test;
+        ps::plugins const all = test.one(kind);
+        auto const both = ps::concat(from_csv<order>("name,n\na,1\nb,0\n"), from_csv<order>("name,n\nc,2\n"));
+        string aside;
+        auto const sorted = both | ps::tee(ps::hook(all, "a") | ps::write(ps::csv(ps::to_memory(aside)))) |
+                            ps::hook(all, "a") | ps::sort(ps::desc<"n">);
+        CHECK(to_csv(sorted, {.morsel_size = 1, .threads = 3}) == "name,n,copy\nc,20,1\nc,20,2\na,10,1\n");
+        CHECK(aside == "name,n,copy\na,10,1\nc,20,1\nc,20,2\n");
+        CHECK(to_csv(hooked(all, "") | ps::sort(ps::desc<"n">)) == "name,n,copy\n");
+    }
+}
+
 TEST_CASE("mistakes in the plug-in file are errors that say where, and what is valid") {
     auto const declaring = [](string const& what) { return as_script + R"(, "config": {"declare": )" + what + "}"; };
     std::pair<string, string> const cases[] = {

@@ -100,12 +100,11 @@ inline plan hook_plan(std::shared_ptr<plugin_set> const& set, std::string const&
                });
     for (plugin_entry const& entry : set->entries) {
         if (entry.stage != point) continue;
-        whole = whole + plan(entry.shown(), entry.script.empty() ? "ordered" : "process",
-                             [set, &entry, &after](stream& flow, run_context& run) {
-                                 if (entry.script.empty())
-                                     add_class_plugin(flow, run, entry, set->class_of(entry), set->options.log, after);
-                                 else add_script_plugin(flow, run, entry, set->options.log, after);
-                             });
+        whole = whole + plan(entry.shown(), "ordered", [set, &entry, &after](stream& flow, run_context& run) {
+                    if (entry.script.empty())
+                        add_class_plugin(flow, run, entry, set->class_of(entry), set->options.log, after);
+                    else add_script_plugin(flow, run, entry, set->options.log, after);
+                });
     }
     return whole;
 }

@@ -38,10 +38,15 @@ public:
     /// Once the plug-in has declared its keys and columns: checks them, and adds its stage.
     void join(stream& flow, run_context& run) {
         config.check_all_taken();
-        binding_ =
-            std::make_unique<shape_binding<item_layout>>(rows_, labels_at_end(flow, rows_), [this](row_shape shape) {
+        auto const bind = [this](row_shape shape) {
+            try {
                 return item_layout(entry, declared, std::move(shape));
-            });
+            } catch (error const& problem) {
+                // The names of its columns may come from its config.
+                throw error(problem.why(), log.without_secrets(problem.what()));
+            }
+        };
+        binding_ = std::make_unique<shape_binding<item_layout>>(rows_, labels_at_end(flow, rows_), bind);
         flow.add_stage(run, entry.shown());
         log.debug("loaded at {}", excerpt(entry.stage));
     }
