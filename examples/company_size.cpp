@@ -5,6 +5,7 @@
 
 #include <penstock/http.hpp>
 #include <penstock/job.hpp>
+#include <penstock/json.hpp>
 
 #include <cstdint>
 #include <stdexcept>

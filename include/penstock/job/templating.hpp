@@ -74,10 +74,11 @@ struct templating_stage : planned_stage {
     static constexpr yields gives = yields::one;
 };
 
-/// Editors end a file with a line end, which a title should not have.
+/// Editors leave line ends and spaces at the end of a file, which a title should not have.
 inline std::shared_ptr<text_template const> load_template(place const& file, bool escapes_html) {
     written_text source = read_written_text(file);
-    if (source.text.ends_with('\n')) source.text.pop_back();
+    while (!source.text.empty() && is_space(source.text.back())) source.text.pop_back();
+    if (source.text.empty()) source.refuse(0, "the template is empty");
     return std::make_shared<text_template>(std::move(source), escapes_html);
 }
 

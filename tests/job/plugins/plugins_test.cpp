@@ -46,7 +46,7 @@ public:
         : from_(ps::config_value<string>(setup, "from")), to_(setup, ps::config_value<string>(setup, "to")) {}
 
     void process(ps::item& each, ps::emitter const& emit) override {
-        if (string const text = each[from_].text(); text != "skip") each.set(to_, text + "!");
+        if (string const text = each[from_].text(); text != "skip") each.set(to_, std::string_view(text + "!"));
         emit(each);
     }
 
@@ -98,6 +98,7 @@ TEST_CASE("a plug-in gives none, one or many items, with new columns that sinks 
         test.log.clear();
         CHECK(to_csv(hooked(all, "")) == "name,n,copy\n");
         CHECK(test.log == "plug-in p: p has \nplug-in p: done\n");
+        CHECK((*hooked(all).begin())[col<"*">]["copy"].text() == "5");
         CHECK(hooked(all, "a,0\nb,3\n").run().stages.back() == ps::stage_count{"plug-in p", 2, 3});
         CHECK(to_csv(from_csv<ps::untyped>("n,x\n01,007\n") | ps::hook(all, "a")) == "n,x,copy\n10,007,5\n");
     }
@@ -245,6 +246,13 @@ TEST_CASE("a script that dies, stalls or answers wrongly fails the run under eve
     // A value of the wrong type concerns one item.
     CHECK(run(R"({\"id\": 2, \"items\": [{\"copy\": 1}, {\"copy\": 1.5}]})") == "no error");
     CHECK(contents(test.here / "out.csv") == "name,n,copy\na,10,1\nc,10,1\n");
+}
+
+TEST_CASE("an executable needs no interpreter, and runs beside the plug-in file") {
+    bench test;
+    std::filesystem::permissions(test.here.put("start", "#!/bin/sh\nexec " PYTHON " -IS pipelet.py\n"),
+                                 std::filesystem::perms::owner_all);
+    CHECK(to_csv(hooked(test.one(R"("file_location": "start")"), "a,1\n")) == "name,n,copy\na,10,1\n");
 }
 
 TEST_CASE("a run that waits for a script can be interrupted") {

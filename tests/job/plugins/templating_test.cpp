@@ -27,7 +27,6 @@ string rendered(string const& text, bool as_html = false) {
 
 TEST_CASE("a template fills in columns by fmt's specs") {
     std::pair<string, string> const cases[] = {
-        {"", ""},
         {"{name}: {n} at {unit price}, {share} on {day}[{note}]", "<A & 'é'>: 42 at -2.675, 0.5 on 2024-03-09[]"},
         {"{{{n}}} {{n}}", "{42} {n}"},
         {"{n:>5}|{n:<5}|{n:+05}|{n:#x}|{n:.2f}", "   42|42   |+0042|0x2a|42.00"},
@@ -36,7 +35,7 @@ TEST_CASE("a template fills in columns by fmt's specs") {
         {"{unit price:.2f}|{unit price:.0f}|{unit price:.5f}|{unit price:08.1f}|{unit price:8}|{unit price:*<8f}",
          "-2.68|-3|-2.67500|-00002.7|  -2.675|-2.675**"},
         {"{day:%d %B %Y, %H:%M%%}", "09 March 2024, 00:00%"},
-        {"\xEF\xBB\xBF{n}\r\n{n}\r\n", "42\n42"},
+        {"\xEF\xBB\xBF{n}\r\n{n} \r\n\r\n", "42\n42"},
     };
     for (auto const& [text, expected] : cases) CHECK(rendered(text) == expected);
 }
@@ -47,6 +46,7 @@ TEST_CASE("a mistake in a template's file is found with its position") {
          "t.txt:2:3: there is no column \"unit prise\" (did you mean \"unit price\"?); there are \"name\", "},
         {"{name", "t.txt:1:1: this { is not closed; write {{ for a brace"},
         {"{n:{n}}", "t.txt:1:1: this { is not closed"},
+        {"\n", "t.txt:1:1: the template is empty"},
         {"ab}", "t.txt:1:3: this } closes nothing"},
         {"{}", "t.txt:1:1: a field needs the name of a column"},
         {" {name:.2f}", "t.txt:1:2: the format does not suit \"name\", which is text: "},
@@ -94,7 +94,7 @@ TEST_CASE("a template from a file sees the columns of an untyped source") {
               made("{v:.2f}", {});
           }).starts_with("in.jsonl:2: column \"v\": \"x\" does not suit the format at t.txt:1:1"));
     CHECK(error_of([&] { made("{w}", {}); }).starts_with("t.txt:1:1: there is no column \"w\""));
-    CHECK(error_of([] { return (from_csv<ps::untyped>("text\n1\n") | ps::render_file<"text">(file(""))).run(); }) ==
+    CHECK(error_of([] { return (from_csv<ps::untyped>("text\n1\n") | ps::render_file<"text">(file("x"))).run(); }) ==
           "t.txt: the rows already have a column \"text\"");
 }
 
