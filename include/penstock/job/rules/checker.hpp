@@ -257,6 +257,7 @@ private:
 
     term call(rule_syntax const& node, std::string_view name, term made) const {
         std::vector<kind> types;
+        types.reserve(made.operands.size());
         for (term const& each : made.operands) types.push_back(each.type);
         overload const* const found = find(name, types);
         if (found == nullptr) no_overload(node, made.operands);
