@@ -1,6 +1,7 @@
 // One part comes before the locations and two come after, since the order must not matter.
 #include <penstock/lines.hpp>
 
+#include <penstock/job/command_line/signals.hpp>
 #include <penstock/job/job.hpp>
 
 #include <penstock/json.hpp>
@@ -8,6 +9,8 @@
 
 #include "support/test.hpp"
 
+#include <chrono>
+#include <csignal>
 #include <cstdio>
 #include <utility>
 
@@ -112,6 +115,21 @@ TEST_CASE("A description shows defaults without their secrets") {
     string const text = splitter("postgresql://me:hunter2@127.0.0.1/shop").describe();
     CHECK(text.find(R"("items":{"help":"","required":false,"default":")") != string::npos);
     CHECK(text.find("hunter") == string::npos);
+}
+
+TEST_CASE("SIGTERM rolls back a job that waits for a script") {
+    folder const here;
+    ps::job_arguments given;
+    given.inputs["items"] = ps::script({"sh", "-c", "echo id,name; echo 1,a; kill -TERM $PPID; sleep 60"});
+    given.outputs = {{"all", here.put("all.csv", "old")}, {"rest", here / "rest.csv"}};
+    ps::monitor const watch;
+    ps::detail::signal_guard const signals(watch);
+    auto const start = std::chrono::steady_clock::now();
+    CHECK(error_of([&] { return splitter().run(given, {.watch = watch}); }).starts_with("the run was interrupted"));
+    CHECK(std::chrono::steady_clock::now() - start < std::chrono::seconds(30));
+    CHECK(ps::detail::signal_guard::caught() == SIGTERM);
+    CHECK(here.listing() == "all.csv");
+    CHECK(contents(here / "all.csv") == "old");
 }
 
 /// What a trial prints, with two rows for each output.

@@ -23,7 +23,7 @@ from pathlib import Path
 
 TESTS = Path(__file__).resolve().parents[2]
 sys.path.insert(0, str(TESTS / "support"))
-import database_servers  # noqa: E402
+import database_servers
 
 PROGRAM = os.path.abspath(sys.argv[1])
 DATA = TESTS.parent / "examples" / "purchases"
@@ -53,13 +53,15 @@ def refused(code, words, *arguments):
     return done.stderr
 
 
+@contextlib.contextmanager
 def start(*arguments, **more):
-    def hear_ctrl_c():
-        signal.signal(signal.SIGINT, signal.SIG_DFL)
-
-    return subprocess.Popen(
-        [PROGRAM, *arguments], stderr=subprocess.PIPE, preexec_fn=hear_ctrl_c, **more
-    )
+    # In the background, Ctrl-C is ignored, and a child would inherit that.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    with subprocess.Popen([PROGRAM, *arguments], stderr=subprocess.PIPE, **more) as job:
+        try:
+            yield job
+        finally:
+            job.kill()
 
 
 def rows_in(database, table):
@@ -262,8 +264,8 @@ def bad_rows():
     assert "Chidi" not in kept and "Björn,SE,1,18.50" in kept, kept
     refused(USAGE, "a.rules:1:1", "--rules", "users=a.rules")
 
-    run("--checkpoints", "saved", "--diff-by", "day", "--param", "since=2024-03-09")
-    assert list(Path("saved").glob("*.jsonl"))
+    run("--checkpoints", "saved", "--diff-by", "user_id", "--diff-by", "day")
+    assert list(Path("saved").glob("*.jsonl")) and list(Path("saved").glob("*.difference.csv"))
 
 
 def signals():
@@ -297,10 +299,7 @@ def signals():
             assert b"started" in job.stderr.readline()
             time.sleep(0.2)
             job.terminate()
-            try:
-                assert job.wait(30) == 128 + signal.SIGTERM
-            finally:
-                job.kill()
+            assert job.wait(30) == 128 + signal.SIGTERM
 
 
 def postgres():
