@@ -12,7 +12,8 @@
 #include <penstock/sqlite.hpp>
 
 #include <cstdint>
-#include <optional>
+#include <exception>
+#include <iostream>
 #include <string>
 #include <string_view>
 
@@ -63,8 +64,11 @@ ps::job spending_by_country() {
     return job;
 }
 
-int main(int count, char** arguments) {
+int main(int count, char** arguments) try {
     if (count > 1 && arguments[1] == std::string_view("by-country"))
         return ps::main(spending_by_country(), count - 1, arguments + 1);
     return ps::main(spending_by_user(), count, arguments);
+} catch (std::exception const& mistake_in_declarations) {
+    std::cerr << mistake_in_declarations.what() << '\n';
+    return 1;
 }

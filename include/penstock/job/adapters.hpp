@@ -53,8 +53,9 @@ inline place place_of(location_text& given) {
 }
 
 /// The format that the options name, or else the extension.
-inline format_entry const& format_of(std::string const& name, location_text& given) {
+inline format_entry format_of(std::string const& name, location_text& given) {
     std::vector<std::string> names;
+    names.reserve(known_formats.size());
     for (format_entry const& each : known_formats) names.emplace_back(each.name);
     if (auto const format = given.take("format")) return known_formats.at(choice_among("format", *format, names));
     for (format_entry const& each : known_formats)
@@ -82,7 +83,7 @@ inline endpoint locate(std::string_view text, std::string const& table = {},
         return detail::locate_in_database(is_path ? "sqlite://" + address : address, given, table);
     }
     place const where = detail::place_of(given);
-    detail::format_entry const& format = detail::format_of(where.name(), given);
+    detail::format_entry const format = detail::format_of(where.name(), given);
     if (format.make == nullptr) detail::refuse_missing_part(format.name, format.part);
     if (given.take("mode").value_or("replace") != "replace")
         detail::fail(cause::usage, "{} is written whole; only a table has write modes other than replace",
