@@ -76,11 +76,15 @@ inline void write_slice(grouping const& groups, std::span<char* const> slice, sl
         [](std::size_t, buffer<char>&) {}, [&](std::size_t i) { return order[i].position; });
 }
 
-inline plan group_by_plan(std::string const& name, schema const& input, std::vector<std::size_t> const& keys,
-                          accumulators const& aggregates) {
-    auto const layout = std::make_shared<group_layout const>(aggregates);
-    return plan(name, "merging", [=, &input](stream& flow, run_context& run) {
-        auto const groups = std::make_shared<grouping>(input, keys, keys.size(), layout, run);
+/// Builds a `group_by` for a run. It has a name so that whoever splits a plan can find it there.
+struct group_by_node {
+    std::string name;
+    schema const* input;
+    std::vector<std::size_t> keys;
+    std::shared_ptr<group_layout const> layout;
+
+    void operator()(stream& flow, run_context& run) const {
+        auto const groups = std::make_shared<grouping>(*input, keys, keys.size(), layout, run);
         auto const order = std::make_shared<buffer<sighting>>();
         auto const results = std::make_shared<slice_results>(groups->store());
         flow.add_stage(run, name);
@@ -102,7 +106,12 @@ inline plan group_by_plan(std::string const& name, schema const& input, std::vec
             if (groups->has_spilled()) return results->read(result_width(*groups), run);
             return std::make_unique<group_reader>(groups, std::move(*order), run);
         });
-    });
+    }
+};
+
+inline plan group_by_plan(std::string const& name, schema const& input, std::vector<std::size_t> const& keys,
+                          accumulators const& aggregates) {
+    return plan(name, "merging", group_by_node{name, &input, keys, std::make_shared<group_layout const>(aggregates)});
 }
 
 template <class In, class Keys, class... Aggregates>

@@ -29,7 +29,30 @@ struct pivot_terms {
     std::optional<std::string_view> totals{}; ///< Their label.
     std::size_t max_columns = 10'000;
     std::optional<bad_row_policy> policy{};
+    std::span<cell const> discovered{}; ///< Keys that get columns even if no row has them, one after the other.
 };
+
+inline std::vector<std::size_t> both_axes(pivot_terms const& terms) {
+    std::vector<std::size_t> keys = terms.by;
+    keys.insert(keys.end(), terms.across.begin(), terms.across.end());
+    return keys;
+}
+
+inline std::vector<std::size_t> positions_from(std::size_t first, std::size_t count) {
+    std::vector<std::size_t> all(count);
+    std::iota(all.begin(), all.end(), first);
+    return all;
+}
+
+/// Bytes that compare as `order_rows` does, and come before those of the row of totals.
+inline void append_row_key(buffer<char>& out, std::span<cell const> key) {
+    out.push_back(0);
+    for (cell const& each : key) {
+        auto const type = static_cast<int>(each.type);
+        out.push_back(static_cast<char>(each.is_null() ? 255 - type : type));
+        if (!each.is_null()) append_value_key(out, each);
+    }
+}
 
 class pivot_table {
 public:
@@ -38,6 +61,7 @@ public:
           groups_(std::make_shared<grouping>(*terms.input, both_axes(terms), terms.by.size(), terms.layout, run)),
           results_(groups_->store()), columns_(terms.across.size()), totals_(layout_) {
         for (std::string_view const key : terms.declared) declare(key);
+        if (!terms.discovered.empty()) discover(terms.discovered.data(), terms.discovered.size() / terms.across.size());
         for (std::size_t i = 0; i < layout_.count(); ++i)
             fills_.push_back(terms.fill ? convert(terms.fill(memory_), layout_[i].result_type, "the fill value")
                                         : cell{});
@@ -56,11 +80,27 @@ public:
             std::ranges::transform(terms_.across, piece.spare.add(),
                                    [&](std::size_t at) { return piece.rows[first.position & UINT32_MAX][at]; });
         std::scoped_lock const lock(mutex_);
-        columns_.add(piece.spare.cells.data(), piece.spare.width, firsts.size(), numbered(0, piece.spare.width),
-                     [](auto...) {});
-        if (columns_.size() * layout_.count() > terms_.max_columns)
-            fail(cause::data, "{} would make more than {} columns; if that is meant, raise ps::max_columns",
-                 terms_.name, terms_.max_columns);
+        discover(piece.spare.cells.data(), firsts.size());
+    }
+
+    /// Under declared keys, makes a bad row of each that has another.
+    void reject_unknown_keys(morsel& piece) const {
+        std::vector<bool> known(piece.rows.size());
+        columns_.find(piece.rows.cells.data(), piece.rows.width, piece.rows.size(), terms_.across,
+                      piece.local<key_batch>(this),
+                      [&](std::size_t row, std::uint32_t number) { known[row] = number != pivot_axis::missing; });
+        bool goes_on = true;
+        piece.rows.keep_if([&](std::size_t row) {
+            if (known[row] || !goes_on) return goes_on;
+            std::string const value = text_of(piece.rows[row][terms_.across[0]], across_column(), "null");
+            std::string keys;
+            for (std::string_view const each : terms_.declared) add_to_list(keys, each);
+            std::string const message = fmt::format("{} is not one of the pivot's keys ({})", excerpt(value), keys);
+            goes_on = piece.reject(piece.rows.records[row],
+                                   std::array{failure{across_column().name, "pivot key", value, message}},
+                                   piece.wants_row_text() ? text_of_row(piece.rows[row], *terms_.input) : "");
+            return false;
+        });
     }
 
     /// Fixes the columns, after the last morsel.
@@ -131,16 +171,6 @@ private:
                group_layout::first_position(totals_.groups().back()) != UINT64_MAX;
     }
 
-    /// Bytes that compare as `order_rows` does, and come before those of the row of totals.
-    static void append_row_key(buffer<char>& out, std::span<cell const> key) {
-        out.push_back(0);
-        for (cell const& each : key) {
-            auto const type = static_cast<int>(each.type);
-            out.push_back(static_cast<char>(each.is_null() ? 255 - type : type));
-            if (!each.is_null()) append_value_key(out, each);
-        }
-    }
-
     void fill_row(sheet const& part, std::size_t index, cell* cells, arena& memory) const {
         std::size_t const count = columns_.size();
         char** const groups = memory.allocate<char*>(count + 1);
@@ -173,18 +203,6 @@ private:
         }
     }
 
-    static std::vector<std::size_t> both_axes(pivot_terms const& terms) {
-        std::vector<std::size_t> keys = terms.by;
-        keys.insert(keys.end(), terms.across.begin(), terms.across.end());
-        return keys;
-    }
-
-    static std::vector<std::size_t> numbered(std::size_t first, std::size_t count) {
-        std::vector<std::size_t> all(count);
-        std::iota(all.begin(), all.end(), first);
-        return all;
-    }
-
     column const& across_column(std::size_t i = 0) const { return (*terms_.input)[terms_.across[i]]; }
 
     cell convert(cell const& value, column const& type, std::string_view what) {
@@ -198,35 +216,23 @@ private:
     void declare(std::string_view text) {
         cell const key = convert(cell::of_text(memory_.copy(text)), across_column(), "a key");
         std::size_t const before = columns_.size();
-        columns_.add(&key, 1, 1, numbered(0, 1), [](auto...) {});
+        columns_.add(&key, 1, 1, positions_from(0, 1), [](auto...) {});
         if (columns_.size() == before)
             fail(cause::usage, "{}: the key {} is declared twice", terms_.name, excerpt(text));
     }
 
-    void reject_unknown_keys(morsel& piece) const {
-        std::vector<bool> known(piece.rows.size());
-        columns_.find(piece.rows.cells.data(), piece.rows.width, piece.rows.size(), terms_.across,
-                      piece.local<key_batch>(this),
-                      [&](std::size_t row, std::uint32_t number) { known[row] = number != pivot_axis::missing; });
-        bool goes_on = true;
-        piece.rows.keep_if([&](std::size_t row) {
-            if (known[row] || !goes_on) return goes_on;
-            std::string const value = text_of(piece.rows[row][terms_.across[0]], across_column(), "null");
-            std::string keys;
-            for (std::string_view const each : terms_.declared) add_to_list(keys, each);
-            std::string const message = fmt::format("{} is not one of the pivot's keys ({})", excerpt(value), keys);
-            goes_on = piece.reject(piece.rows.records[row],
-                                   std::array{failure{across_column().name, "pivot key", value, message}},
-                                   piece.wants_row_text() ? text_of_row(piece.rows[row], *terms_.input) : "");
-            return false;
-        });
+    void discover(cell const* keys, std::size_t count) {
+        columns_.add(keys, terms_.across.size(), count, positions_from(0, terms_.across.size()), [](auto...) {});
+        if (columns_.size() * layout_.count() > terms_.max_columns)
+            fail(cause::data, "{} would make more than {} columns; if that is meant, raise ps::max_columns",
+                 terms_.name, terms_.max_columns);
     }
 
     std::unique_ptr<sheet> lay_out(std::span<char* const> groups) {
         constexpr std::size_t step = 1024;
         std::size_t const width = groups_->key_width();
-        auto const by = numbered(0, terms_.by.size());
-        auto const across = numbered(by.size(), terms_.across.size());
+        auto const by = positions_from(0, terms_.by.size());
+        auto const across = positions_from(by.size(), terms_.across.size());
         auto part = std::make_unique<sheet>(by.size(), layout_);
         auto& places = part->places;
         std::vector<cell> keys(std::min(step, groups.size()) * width);
@@ -320,8 +326,11 @@ private:
     std::shared_ptr<column_labels> labels_;
 };
 
-inline plan pivot_plan(pivot_terms const& terms) {
-    return plan(terms.name, "merging", [terms](stream& flow, run_context& run) {
+/// Builds a `pivot` for a run. It has a name so that whoever splits a plan can find it there.
+struct pivot_node {
+    pivot_terms terms;
+
+    void operator()(stream& flow, run_context& run) const {
         auto const table = std::make_shared<pivot_table>(terms, run);
         flow.add_stage(run, terms.name, terms.policy);
         flow.add_step(step_mode::parallel, [table](morsel& piece) { table->add(piece); });
@@ -333,7 +342,9 @@ inline plan pivot_plan(pivot_terms const& terms) {
         finish_in_slices(flow, run, table->groups(), begin,
                          [table](std::span<char* const> slice) { table->write_slice(slice); });
         read_from(flow, [table, &run] { return table->read(run); });
-    });
-}
+    }
+};
+
+inline plan pivot_plan(pivot_terms const& terms) { return plan(terms.name, "merging", pivot_node{terms}); }
 
 } // namespace penstock::detail
