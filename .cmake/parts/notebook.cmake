@@ -1,0 +1,1 @@
+penstock_part(notebook)

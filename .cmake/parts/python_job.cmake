@@ -1,0 +1,1 @@
+penstock_part(python_job penstock::python penstock::job)
