@@ -8,6 +8,8 @@
 #include <penstock/json.hpp>
 
 #include <cstdint>
+#include <cstdio>
+#include <exception>
 #include <stdexcept>
 #include <string>
 
@@ -39,7 +41,7 @@ private:
     int huge_, large_, medium_;
 };
 
-int main(int argc, char** argv) {
+int main(int argc, char** argv) try {
     std::string const folder = EXAMPLES_DIR "/company_size/";
     ps::job job("company_size", "Makes an item with a title and a body of each company.");
     auto const companies = job.input<company>("companies", "One row for each company", folder + "companies.csv");
@@ -53,4 +55,7 @@ int main(int argc, char** argv) {
                ps::hook(run.plugins(), "after templating") | run.write(items);
     });
     return ps::main(job, argc, argv);
+} catch (std::exception const& problem) {
+    std::fprintf(stderr, "%s\n", problem.what());
+    return 1;
 }

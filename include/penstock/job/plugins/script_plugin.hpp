@@ -100,7 +100,7 @@ private:
         how.arguments.push_back(entry.script);
         // The script inherits these anyway. Named here, they are hidden in its error output before that is cut short.
         how.environment = host.config.variables();
-        script_.emplace(how);
+        script_ = std::make_unique<line_exchange>(how);
         buffer<char> hello;
         hello.append(fmt::format(R"({{"protocol":{},"name":)", protocol));
         append_json_string(hello, entry.name);
@@ -227,7 +227,7 @@ private:
     };
 
     run_context const& run_;
-    std::optional<line_exchange> script_;
+    std::unique_ptr<line_exchange> script_;
     json_tree tree_;
     script_item_reader items_;
     wait waiting_;

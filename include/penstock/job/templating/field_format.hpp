@@ -82,9 +82,10 @@ private:
         };
         auto const number = [&] {
             std::size_t value = 0;
-            for (std::string_view digit; !(digit = take("0123456789")).empty();)
-                if ((value = value * 10 + static_cast<std::size_t>(digit[0] - '0')) > 9999)
-                    throw fmt::format_error("a width or precision is at most 9999");
+            for (std::string_view digit; !(digit = take("0123456789")).empty();) {
+                value = value * 10 + static_cast<std::size_t>(digit[0] - '0');
+                if (value > 9999) throw fmt::format_error("a width or precision is at most 9999");
+            }
             return value;
         };
         std::string_view const spec = rest;
