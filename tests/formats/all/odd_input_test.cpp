@@ -16,6 +16,10 @@ TEST_CASE("spaces around a workbook's number are no part of it") {
     check_outcome(outcome("xlsx", book_with("<c><v> 5 </v></c><c><v> </v></c>")), "5,,,,\n");
 }
 
+TEST_CASE("all letters of a cell's address count, in any case") {
+    check_outcome(outcome("xlsx", book_with(R"(<c r="A2"><v>1</v></c><c r="Bq2"><v>7</v></c>)")), "1,,,,\n");
+}
+
 TEST_CASE("a unit without quotes does not make a number format a date's") {
     check_outcome(outcome("xlsx", book_with("<c><v>1</v></c><c><v>7</v></c>", "#,##0 USD")), "1,7,,,\n");
 }

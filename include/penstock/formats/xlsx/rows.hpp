@@ -113,6 +113,7 @@ private:
                 column = 0;
                 for (int i = 0; i < 3 && *p >= 'A' && *p <= 'Z'; ++i)
                     column = column * 26 + static_cast<std::uint32_t>(*p++ - 'A' + 1);
+                if (!is_digit(*p)) return;
                 p += std::countr_zero(to_bits(load_vector(p) == repeated('"')) | 1U << 8);
                 if (column-- == 0 || *p++ != '"') return;
             }
