@@ -16,6 +16,7 @@ dependencies:
   - simdjson
   - libzip
   - expat
+  - isa-l
   - zlib
   - zstd
   - libsqlite

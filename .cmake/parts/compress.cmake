@@ -1,3 +1,3 @@
-find_package(ZLIB QUIET)
+penstock_find_library(isal isa-l/igzip_lib.h isal)
 penstock_find_library(zstd zstd.h zstd)
-penstock_part(compress ZLIB::ZLIB penstock_found::zstd)
+penstock_part(compress penstock_found::isal penstock_found::zstd)

@@ -1,4 +1,4 @@
 find_package(CURL 7.88 QUIET)
 find_package(simdjson CONFIG QUIET)
-find_package(ZLIB QUIET)
-penstock_part(http CURL::libcurl simdjson::simdjson ZLIB::ZLIB)
+penstock_find_library(isal isa-l/igzip_lib.h isal)
+penstock_part(http CURL::libcurl simdjson::simdjson penstock_found::isal)

@@ -64,7 +64,7 @@ private:
 template <class Compressor>
 class compressing_writer final : public byte_writer {
 public:
-    explicit compressing_writer(std::shared_ptr<byte_writer> out) : out_(std::move(out)) {}
+    compressing_writer(std::shared_ptr<byte_writer> out, std::size_t threads) : out_(std::move(out)), codec_(threads) {}
 
     void write(std::string_view bytes) override {
         while (!bytes.empty()) {

@@ -4,6 +4,7 @@
 
 #include <zstd.h>
 
+#include <algorithm>
 #include <memory>
 #include <new>
 #include <span>
@@ -40,9 +41,15 @@ private:
 
 class zstd_compressor {
 public:
-    zstd_compressor() {
+    /// Any number of threads but 0 gives the same bytes. They start when the first block proves not to be the last.
+    explicit zstd_compressor(std::size_t threads) {
         if (!context_) throw std::bad_alloc();
+        constexpr std::size_t most_threads = 16;
+        constexpr int job_size = 2 << 20;
         ::ZSTD_CCtx_setParameter(context_.get(), ZSTD_c_checksumFlag, 1);
+        // A library that was built without threads refuses these two, and works on the caller's.
+        ::ZSTD_CCtx_setParameter(context_.get(), ZSTD_c_nbWorkers, static_cast<int>(std::min(threads, most_threads)));
+        ::ZSTD_CCtx_setParameter(context_.get(), ZSTD_c_jobSize, job_size);
     }
 
     codec_step step(std::string_view& in, std::span<char>& out, bool ends) {

@@ -54,6 +54,55 @@ TEST_CASE("What gzip and zstd pack is read, and what is written they unpack") {
     }
 }
 
+TEST_CASE("A long output is the same bytes on any number of threads") {
+    string text = table(4000);
+    while (text.size() < 5 << 20) text += text.substr(text.find('\n', text.size() / 3) + 1);
+    for (codec const& each : codecs) {
+        std::set<string> ours;
+        for (std::size_t const threads : {1, 3}) {
+            string packed;
+            ps::transaction outputs;
+            auto const out = ps::detail::compression_for("out" + each.extension)
+                                 ->compress_on(ps::to_memory(packed).write({outputs}), threads);
+            for (std::size_t at = 0; at < text.size(); at += 7001 * threads)
+                out->write(text.substr(at, 7001 * threads));
+            out->finish();
+            outputs.commit();
+            ours.insert(packed);
+        }
+        CHECK(ours.size() == 1);
+        CHECK((each.run("-d", *ours.begin()) == text));
+    }
+}
+
+/// Gives its bytes a few at a time, as a slow pipe does.
+struct trickle final : ps::byte_reader {
+    string bytes;
+    std::size_t step;
+
+    trickle(string all, std::size_t at_once) : bytes(std::move(all)), step(at_once) {}
+    std::size_t read(char* into, std::size_t most) override {
+        std::size_t const count = bytes.copy(into, std::min(step, most));
+        bytes.erase(0, count);
+        return count;
+    }
+};
+
+TEST_CASE("A gzip header with every optional part is read in pieces of any size") {
+    string const text = table(20);
+    // Extra data, a name, a comment and the header's own checksum.
+    string const header("\x1F\x8B\x08\x1E\0\0\0\0\0\x03\x06\0ab\x02\0cdname\0note\0\xDF\xA8", 30);
+    string const member = header + codecs[0].run("-n", text).substr(10);
+    REQUIRE(codecs[0].run("-d", member) == text);
+    for (std::size_t step = 1; step < 40; ++step) {
+        ps::detail::expanding_reader<ps::detail::gzip_expander> packed(
+            {"in.gz", std::make_unique<trickle>(member + member, step)});
+        ps::buffer<char> plain;
+        while (packed.read_into(plain, step) > 0) {}
+        CHECK(plain.text() == text + text);
+    }
+}
+
 TEST_CASE("Packed files that were joined read as one") {
     for (codec const& each : codecs)
         for (ps::run_options const& schedule : schedules())
