@@ -42,6 +42,17 @@ struct arrow_cut final : origin {
     std::int64_t first = 0;       ///< In its `arrow_rows`.
     std::int64_t count = 0;
 
+    /// Becomes the cut of the `rows` that follow.
+    void advance(std::int64_t rows) {
+        first += count;
+        rows_before += std::exchange(count, rows);
+    }
+    /// The next `advance` starts at the top of other `arrow_rows`.
+    void start_batch() {
+        advance(0);
+        first = 0;
+    }
+
     location locate(std::uint32_t record) override { return {source, rows_before + record + 1}; }
 };
 
@@ -80,7 +91,8 @@ public:
     /// Whether text has to become numbers or dates whose spelling is not settled.
     bool wants_evidence() const { return std::ranges::any_of(fittings_, &arrow_fitting::wants_evidence); }
 
-    void observe(arrow_rows& rows, std::int64_t count, std::string_view source) {
+    void observe(arrow_rows& rows, std::string_view source) {
+        std::int64_t const count = std::min(rows.size, std::int64_t{evidence_rows});
         arena memory;
         cell_column const values{memory.allocate<cell>(static_cast<std::size_t>(count)), 1, count};
         for (arrow_fitting& each : fittings_) {

@@ -37,20 +37,16 @@ class arrow_reader final : public reader {
 public:
     arrow_reader(arrow_stream from, arrow_options const& options, read_context const& run)
         : name_(options.name), stop_(run.stop), stream_(std::move(from), name_),
-          decoder_(*stream_.describe(), name_, run, conversion_options::from(options)) {}
+          decoder_(*stream_.describe(), name_, run, conversion_options::from(options)) {
+        cut_.source = name_;
+    }
 
     bool claim(morsel& piece) override {
         piece.labels = decoder_.labels();
-        if ((!rows_ || next_ == rows_->size) && !fetch()) return false;
-        auto& state = piece.local<claimed>(this);
+        if ((!rows_ || cut_.first + cut_.count == rows_->size) && !fetch()) return false;
+        cut_.advance(std::min(decoder_.rows_per_morsel(), rows_->size - cut_.first - cut_.count));
         piece.memory.hold(rows_);
-        state.rows = rows_.get();
-        state.cut.source = name_;
-        state.cut.rows_before = rows_before_;
-        state.cut.first = next_;
-        state.cut.count = std::min(decoder_.rows_per_morsel(), rows_->size - next_);
-        next_ += state.cut.count;
-        rows_before_ += state.cut.count;
+        piece.local<claimed>(this) = {rows_.get(), cut_};
         return true;
     }
 
@@ -70,14 +66,14 @@ private:
         bool const observes = !rows_ && decoder_.wants_evidence();
         auto const wanted = static_cast<std::int64_t>(observes ? evidence_rows : 1);
         rows_ = std::make_shared<arrow_rows>(decoder_.fields().size());
-        next_ = 0;
+        cut_.start_batch();
         while (rows_->size < wanted) {
             stop_.check();
             arrow_array batch = stream_.next();
             if (!batch) break;
             add(std::move(batch));
         }
-        if (observes) decoder_.observe(*rows_, std::min(wanted, rows_->size), name_);
+        if (observes) decoder_.observe(*rows_, name_);
         return rows_->size > 0;
     }
 
@@ -89,7 +85,7 @@ private:
             for (std::int64_t row = 0; row < batch->length; ++row)
                 if (!bit_at(batch->buffers[0], batch->offset + row))
                     fail(cause::data, "{}:{}: the whole row is null, which a table cannot have", name_,
-                         rows_before_ + rows_->size + row + 1);
+                         cut_.rows_before + rows_->size + row + 1);
         for (std::size_t i = 0; i < rows_->fields.size(); ++i)
             rows_->fields[i].chunks.push_back({batch->children[i], batch->offset, batch->length});
         rows_->size += batch->length;
@@ -101,8 +97,7 @@ private:
     arrow_consumer stream_;
     arrow_decoder decoder_;
     std::shared_ptr<arrow_rows> rows_;
-    std::int64_t next_ = 0;
-    std::int64_t rows_before_ = 0;
+    arrow_cut cut_;
 };
 
 } // namespace detail

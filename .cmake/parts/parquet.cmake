@@ -1,0 +1,2 @@
+find_package(Parquet CONFIG QUIET)
+penstock_part(parquet Parquet::parquet_shared)
