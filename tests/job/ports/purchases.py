@@ -121,12 +121,13 @@ def defaults():
 
 
 def usage():
+    Path("a.rules").write_text("user_id > 0\n")
     for words, *arguments in [
         ('"--inptu"; the valid ones are --help, --input, --output,', "--inptu", "users=a.csv"),
         ('"user"; the valid ones are users, products, purchases', "--input", "user=a.csv"),
         ('output "out"; the valid ones are spending', "--output", "out=a.csv"),
         ('output "out"; the valid ones are spending', "--mode", "out=append"),
-        ('input "user"; the valid ones are users', "--rules", "user=/dev/null"),
+        ('input "user"; the valid ones are users', "--rules", "user=a.rules"),
         ('"from"; the valid ones are since', "--param", "from=2024-01-01"),
         ('parameter since: "2024-02-30" is not a date', "--param", "since=2024-02-30"),
         ("the parameter since", "--param", "since=03/04/2024"),
@@ -156,7 +157,7 @@ def usage():
         json.dumps({"p": {"file_location": "plugins.json", "stage": "nowhere"}})
     )
     refused(USAGE, "plugins.json", "--plugins", "plugins.json")
-    assert os.listdir() == ["plugins.json"]
+    assert sorted(os.listdir()) == ["a.rules", "plugins.json"]
 
     # None of these gets as far as a connection.
     url = "postgresql://me:hunter2@127.0.0.1/shop?password=hunter2"
@@ -300,6 +301,15 @@ def signals():
             time.sleep(0.2)
             job.terminate()
             assert job.wait(30) == 128 + signal.SIGTERM
+
+    # The summary is written in spite of a signal, so only a later one ends that wait.
+    with start("--summary", "pipe.csv", stdout=subprocess.PIPE) as job:
+        assert job.stdout.readline()
+        job.terminate()
+        time.sleep(2.5)
+        assert job.poll() is None
+        job.terminate()
+        assert job.wait(30) == -signal.SIGTERM
 
 
 def postgres():
