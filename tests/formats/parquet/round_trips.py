@@ -314,6 +314,12 @@ class Files(Case):
         times = pa.table({"time": ALL["time"].slice(1, 2), "n": [1, 2]})
         pq.write_table(times, self.file, use_deprecated_int96_timestamps=True)
         self.same(read(self.file), times)
+        fine = pa.array([1000, 2600], pa.timestamp("ns"))
+        for column in (pa.ListArray.from_arrays([0, 1, 2], fine), fine):
+            times = pa.table({"time": column, "n": [1, 2]})
+            pq.write_table(times, self.file, use_deprecated_int96_timestamps=True)
+            self.refused(':2: column "time": "1970-01-01 00:00:00.000002600" is', read, self.file)
+        self.assertEqual(read(self.file, rounded="time")["time"].cast("int64").to_pylist(), [1, 3])
 
     def test_compression(self):
         table = ALL.select(["i64", "text é"])
@@ -329,6 +335,15 @@ class Files(Case):
         late = pa.table({"n": [*[1] * 70_000, None]})
         self.refused("arrow:70001:", write, late, self.file, "few", group_rows=1000)
         self.assertEqual((self.file.read_bytes(), os.listdir(self.folder)), (before, ["t.parquet"]))
+        own = os.dup(1)
+        with self.file.open("wb") as piped:
+            os.dup2(piped.fileno(), 1)
+            try:
+                self.refused("arrow:70001:", write, late, "-#format=parquet", "few")
+            finally:
+                os.dup2(own, 1)
+                os.close(own)
+        self.assertRaises(PROBLEMS, pq.read_metadata, self.file)
 
 
 if __name__ == "__main__":

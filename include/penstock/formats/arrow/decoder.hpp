@@ -21,10 +21,11 @@ struct arrow_rows {
         ArrowArray const* array;
         std::int64_t first;
         std::int64_t count;
+        ArrowArray* dictionary = nullptr; ///< If not null, it stands for the array's own.
     };
     struct field {
         std::vector<chunk> chunks;
-        arrow_dictionaries dictionaries;
+        std::shared_ptr<arrow_dictionaries> dictionaries = std::make_shared<arrow_dictionaries>();
         std::vector<arrow_array> owned;
     };
 
@@ -106,26 +107,28 @@ public:
     void decode(morsel& piece, arrow_rows& rows, arrow_cut& cut) const {
         piece.origin = &cut;
         piece.rows.reset(columns_.size(), static_cast<std::size_t>(cut.count));
-        arrow_refusal refusal;
-        for (std::size_t i = 0; i < columns_.size(); ++i) {
-            if (!columns_.is_read(i)) continue;
-            arrow_fitting const& fitting = fittings_[i];
-            column const& wanted = columns_[i].type();
-            cell_column const out{piece.rows[0] + i, static_cast<std::int64_t>(columns_.size()), cut.count};
-            arrow_findings const found = unpack(rows, fitting.position(), cut.first, out, piece.memory, cut.source);
-            if (fitting.is_same() && !found.oddities && (wanted.nullable || !found.nulls)) continue;
-            kind const good = fitting.is_same() ? wanted.type : kind::any;
-            for (std::int64_t row = 0; row < out.count; ++row) {
-                if (out[row].type == good) continue;
-                verdict const result = fitting.fit(out[row], out[row], piece.memory, refusal);
-                if (result != verdict::good) [[unlikely]]
-                    report(piece, rows, cut, row, result, refusal);
-            }
-        }
+        for (std::size_t i = 0; i < columns_.size(); ++i)
+            if (columns_.is_read(i)) decode_column(piece, rows, cut, i);
         columns_.add_provenance(piece);
     }
 
 private:
+    void decode_column(morsel& piece, arrow_rows& rows, arrow_cut const& cut, std::size_t i) const {
+        cell_column const out{piece.rows[0] + i, static_cast<std::int64_t>(columns_.size()), cut.count};
+        arrow_fitting const& fitting = fittings_[i];
+        column const& wanted = columns_[i].type();
+        arrow_findings const found = unpack(rows, fitting.position(), cut.first, out, piece.memory, cut.source);
+        if (fitting.is_same() && !found.oddities && (wanted.nullable || !found.nulls)) return;
+        kind const good = fitting.is_same() ? wanted.type : kind::any;
+        arrow_refusal refusal;
+        for (std::int64_t row = 0; row < out.count; ++row) {
+            if (out[row].type == good) continue;
+            verdict const result = fitting.fit(out[row], out[row], piece.memory, refusal);
+            if (result != verdict::good) [[unlikely]]
+                report(piece, rows, cut, row, result, refusal);
+        }
+    }
+
     arrow_findings unpack(arrow_rows& rows, std::size_t position, std::int64_t first, cell_column out, arena& memory,
                           std::string_view source) const {
         if (position == nowhere) {
@@ -133,13 +136,15 @@ private:
             return {};
         }
         arrow_rows::field& field = rows.fields[position];
-        arrow_unpacker unpacker(memory, field.dictionaries);
+        arrow_unpacker unpacker(memory, *field.dictionaries);
         try {
             std::int64_t done = 0;
             for (auto chunk = field.chunks.begin(); done < out.count; ++chunk) {
                 std::int64_t const skipped = std::min(first, chunk->count);
                 std::int64_t const count = std::min(chunk->count - skipped, out.count - done);
-                unpacker.unpack(fields()[position], *chunk->array, chunk->first + skipped, out.part(done, count));
+                ArrowArray array = *chunk->array;
+                if (chunk->dictionary != nullptr) array.dictionary = chunk->dictionary;
+                unpacker.unpack(fields()[position], array, chunk->first + skipped, out.part(done, count));
                 first -= skipped;
                 done += count;
             }

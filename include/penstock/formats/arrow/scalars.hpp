@@ -101,18 +101,21 @@ inline cell time_as_text(arrow_type const& type, std::int64_t ticks, arena& memo
                                                  seconds_text(size % minute, type.scale, 2))));
 }
 
+/// The flaw of a time that has `nanos` more than `micros`.
+inline cell finer_than_micros(kind type, std::int64_t micros, std::int64_t nanos, arena& memory) {
+    if (nanos < 0 || nanos > 999) return arrow_flaw::make(memory, "", "the time lies outside its day");
+    std::int64_t const whole = floor_divide(micros, micros_per_second) * micros_per_second;
+    std::string const text = fmt::format("{}.{:06}{:03}{}", text_of(cell::of(kind::timestamp, whole)), micros - whole,
+                                         nanos, type == kind::instant ? "Z" : "");
+    std::int64_t const rounded = micros + (nanos >= 500 ? 1 : 0);
+    return arrow_flaw::make(memory, text, excerpt(text) + " is finer than a microsecond; .round allows that",
+                            in_calendar(rounded) ? cell::of(type, rounded) : cell());
+}
+
 /// The flaw of a date or time that lies outside the calendar, or between two of its steps.
 [[gnu::cold]] inline cell flawed_ticks(arrow_type const& type, std::int64_t ticks, arena& memory) {
-    if (type.scale == 9) {
-        std::int64_t const micros = floor_divide(ticks, 1000);
-        std::int64_t const nanos = (ticks % 1000 + 1000) % 1000;
-        std::int64_t const seconds = floor_divide(micros, micros_per_second);
-        std::string const text =
-            fmt::format("{}.{:06}{:03}{}", text_of(cell::of(kind::timestamp, seconds * micros_per_second)),
-                        micros - seconds * micros_per_second, nanos, type.gives == kind::instant ? "Z" : "");
-        return arrow_flaw::make(memory, text, excerpt(text) + " is finer than a microsecond; .round allows that",
-                                cell::of(type.gives, micros + (nanos >= 500 ? 1 : 0)));
-    }
+    if (type.scale == 9)
+        return finer_than_micros(type.gives, floor_divide(ticks, 1000), (ticks % 1000 + 1000) % 1000, memory);
     bool const has_time = type.gives == kind::date && type.width == 8 && ticks % (micros_per_day / 1000) != 0;
     return arrow_flaw::make(memory, std::to_string(ticks),
                             has_time ? "the date has a time of day" : "the date lies outside the years 1 to 9999");

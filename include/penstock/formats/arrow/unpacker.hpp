@@ -98,14 +98,22 @@ private:
 
     template <class Make>
     [[gnu::always_inline]] static void fill(cell_column out, Make make) {
-        for (std::int64_t row = 0; row < out.count; ++row) out[row] = make(row);
+        cell* to = out.first;
+        for (std::int64_t row = 0; row < out.count; ++row, to += out.stride) {
+            // g++ copies a whole cell through the stack in two overlapping words, which stalls on each.
+            cell const made = make(row);
+            std::memcpy(&to->integer, &made.integer, sizeof made.integer);
+            to->size = made.size;
+            to->type = made.type;
+        }
     }
 
     /// Fills `out` with `make(value, row)` for the values of type `T`.
     template <class T, class Make>
     static void fill_from(slice const& in, cell_column out, Make make) {
         char const* const values = in.bytes(1) + in.at * std::int64_t{sizeof(T)};
-        fill(out, [&](std::int64_t row) { return make(load_at<T>(values, row), row); });
+        fill(out, [make, values](std::int64_t row)
+                      __attribute__((always_inline)) { return make(load_at<T>(values, row), row); });
     }
 
     template <class Make>
@@ -198,11 +206,11 @@ private:
         std::int64_t const day = gives == kind::date ? 1 : micros_per_day / Factor;
         std::int64_t const least = first_day * day;
         std::int64_t const limit = (last_day + 1) * day;
-        fill_from<T>(in, out, [&, gives, least, limit](std::int64_t ticks, auto) {
+        fill_from<T>(in, out, [&, gives, least, limit](std::int64_t ticks, auto) __attribute__((always_inline)) {
             std::int64_t const whole = ticks / Divisor;
             if (ticks % Divisor == 0 && whole >= least && whole < limit) [[likely]]
                 return cell::of(gives, whole * Factor);
-            return odd(flawed_ticks(in.type, ticks, memory_));
+            return cell::of_object(kind::object, odd(flawed_ticks(in.type, ticks, memory_)).object);
         });
     }
 
@@ -213,6 +221,18 @@ private:
         else if (in.type.scale == 3) unpack_ticks_of<std::int64_t, 1000, 1>(in, out);
         else if (in.type.scale == 6) unpack_ticks_of<std::int64_t, 1, 1>(in, out);
         else unpack_ticks_of<std::int64_t, 1, 1000>(in, out);
+        if (in.type.scale == 6 && in.array.n_buffers == 3) check_nanoseconds(in, out);
+    }
+
+    /// No 64 bits hold Parquet's INT96, so its reader adds a third buffer, of nanoseconds modulo 2 to the 64.
+    void check_nanoseconds(slice const& in, cell_column out) {
+        for (std::int64_t row = 0; row < out.count; ++row) {
+            std::uint64_t const rest =
+                load_at<std::uint64_t>(in.bytes(2), in.at + row) - static_cast<std::uint64_t>(out[row].integer) * 1000;
+            if (rest != 0 && out[row].type != kind::object)
+                out[row] =
+                    odd(finer_than_micros(in.type.gives, out[row].integer, static_cast<std::int64_t>(rest), memory_));
+        }
     }
 
     /// Makes cells of padded `block`, cut at the positions `end_of(row)`, and checks them if they are text.
@@ -220,7 +240,7 @@ private:
     void cut_text(kind gives, std::string_view block, cell_column out, End end_of) {
         bool splits_character = false;
         std::size_t begin = 0;
-        fill(out, [&](std::int64_t row) {
+        fill(out, [&](std::int64_t row) __attribute__((always_inline)) {
             auto const end = static_cast<std::size_t>(end_of(row));
             require(end >= begin && end <= block.size(), "offsets are out of order");
             splits_character |= end > begin && continues_character(block[begin]);
@@ -358,12 +378,13 @@ private:
         cell const* const cells = values.length / 4 <= in.array.length ? whole_dictionary(type, values) : nullptr;
         auto const known = static_cast<std::uint64_t>(cells != nullptr ? values.length : 0);
         auto const look_up = [&](std::int64_t index, std::int64_t row) __attribute__((noinline)) {
-            if (in.is_null(row)) return cell();
+            static constexpr cell null{};
+            if (in.is_null(row)) return &null;
             require(index >= 0 && index < values.length, "an index lies outside its dictionary");
-            return *unpack_items(type, values, index, 1);
+            return unpack_items(type, values, index, 1);
         };
         fill_from_integers(in, out, [&look_up, cells, known](std::int64_t index, std::int64_t row) {
-            return static_cast<std::uint64_t>(index) < known ? cells[index] : look_up(index, row);
+            return *(static_cast<std::uint64_t>(index) < known ? cells + index : look_up(index, row));
         });
     }
 

@@ -103,7 +103,7 @@ private:
         } catch (...) {
             column.problem = std::current_exception();
         }
-        if (end == file_.groups()[into.group]) column.at.reset();
+        if (end == file_.groups()[into.group]) column.at = {};
         lock.lock();
         column.is_busy = false;
         column.done = end;

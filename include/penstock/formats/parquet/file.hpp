@@ -3,9 +3,13 @@
 #include <penstock/formats/arrow/decoder.hpp>
 #include <penstock/formats/parquet/streams.hpp>
 
+#include <arrow/array/array_base.h>
+#include <arrow/array/data.h>
+#include <arrow/array/util.h>
 #include <arrow/c/bridge.h>
 #include <arrow/memory_pool.h>
 #include <arrow/record_batch.h>
+#include <arrow/type.h>
 #include <parquet/arrow/reader.h>
 #include <parquet/arrow/schema.h>
 #include <parquet/file_reader.h>
@@ -15,6 +19,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <memory>
+#include <ranges>
 #include <utility>
 #include <vector>
 
@@ -23,19 +28,36 @@ namespace penstock::detail {
 /// One opened Parquet file, whose columns can be read batch by batch, each on any thread.
 class parquet_file {
 public:
+    /// A dictionary that batches share, so that it is checked and unpacked once, and stays in the cache.
+    struct dictionary : arrow_dictionaries {
+        std::shared_ptr<::arrow::Array> values;
+        arrow_array exported;
+    };
+
     /// Where one column of one row group has got to.
-    using cursor = std::unique_ptr<::arrow::RecordBatchReader>;
+    struct cursor {
+        std::unique_ptr<::arrow::RecordBatchReader> values;
+        std::unique_ptr<::arrow::RecordBatchReader> nanoseconds; ///< Only of a column with INT96.
+        std::shared_ptr<dictionary> words{};
+    };
 
     explicit parquet_file(input from) : input_(std::make_shared<parquet_input>(std::move(from))) {
         input_->guard.calling([&] {
-            ::parquet::ReaderProperties pages;
+            ::parquet::ReaderProperties pages(pool());
             pages.enable_buffered_stream();
             pages.set_buffer_size(64 << 10);
             pages.set_page_checksum_verification(true);
             auto file = ::parquet::ParquetFileReader::Open(input_, pages);
-            ::parquet::ArrowReaderProperties const arrays = survey(*file->metadata());
-            reader_ = input_->guard.take(
-                ::parquet::arrow::FileReader::Make(::arrow::default_memory_pool(), std::move(file), arrays));
+            auto const footer = file->metadata();
+            ::parquet::ArrowReaderProperties arrays = survey(*footer);
+            // As nanoseconds, the years of INT96 would wrap around, and as microseconds its last digits are cut off.
+            // So it is read as both.
+            if (std::ranges::any_of(std::views::iota(0, footer->num_columns()),
+                                    [&](int leaf) { return is_int96(*footer, leaf); }))
+                in_nanoseconds_ = input_->guard.take(::parquet::arrow::FileReader::Make(
+                    pool(), ::parquet::ParquetFileReader::Open(input_, pages, footer), arrays));
+            arrays.set_coerce_int96_timestamp_unit(::arrow::TimeUnit::MICRO);
+            reader_ = input_->guard.take(::parquet::arrow::FileReader::Make(pool(), std::move(file), arrays));
             std::shared_ptr<::arrow::Schema> columns;
             input_->guard.check(reader_->GetSchema(&columns));
             input_->guard.check(::arrow::ExportSchema(*columns, columns_.get()));
@@ -53,14 +75,22 @@ public:
         parquet_guard& guard = input_->guard;
         try {
             guard.calling([&] {
-                if (!at) at = open(group, field);
+                if (!at.values) at = open(group, field);
                 while (count > 0) {
-                    std::shared_ptr<::arrow::RecordBatch> const batch = guard.take(at->Next());
+                    std::shared_ptr<::arrow::RecordBatch> const batch = guard.take(at.values->Next());
                     if (!batch || batch->num_columns() != 1 || batch->num_rows() > count)
                         guard.refuse("a column does not have the rows of its row group");
+                    if (at.nanoseconds) {
+                        auto const twin = guard.take(at.nanoseconds->Next());
+                        if (!twin || twin->num_rows() != batch->num_rows()) guard.refuse("a column has changed");
+                        add_nanoseconds(*batch->column_data(0), *twin->column_data(0));
+                    }
                     arrow_array& kept = out.owned.emplace_back();
                     guard.check(::arrow::ExportRecordBatch(*batch, kept.get()));
-                    out.chunks.push_back({kept->children[0], 0, kept->length});
+                    bool const shares =
+                        out.chunks.empty() && kept->length == count && kept->children[0]->dictionary != nullptr;
+                    out.chunks.push_back(
+                        {kept->children[0], 0, kept->length, shares ? shared_dictionary(at, *batch, out) : nullptr});
                     count -= kept->length;
                 }
             });
@@ -73,6 +103,32 @@ public:
 
 private:
     static constexpr std::int64_t batch_bytes = 8 << 20;
+
+    /// Arrow's own pool keeps tens of megabytes for each thread.
+    static ::arrow::MemoryPool* pool() { return ::arrow::system_memory_pool(); }
+
+    static bool is_int96(::parquet::FileMetaData const& file, int leaf) {
+        return file.schema()->Column(leaf)->physical_type() == ::parquet::Type::INT96;
+    }
+
+    /// See `arrow_unpacker::check_nanoseconds`.
+    static void add_nanoseconds(::arrow::ArrayData& to, ::arrow::ArrayData const& twin) {
+        if (to.type->id() == ::arrow::Type::TIMESTAMP && !to.type->Equals(*twin.type))
+            to.buffers.push_back(twin.buffers[1]);
+        for (std::size_t i = 0; i < to.child_data.size(); ++i) add_nanoseconds(*to.child_data[i], *twin.child_data[i]);
+    }
+
+    /// Arrow gives each batch a copy of its column's dictionary. This gives the one to use in its place.
+    ArrowArray* shared_dictionary(cursor& at, ::arrow::RecordBatch const& batch, arrow_rows::field& out) const {
+        auto const values = ::arrow::MakeArray(batch.column_data(0)->dictionary);
+        if (!at.words || !at.words->values->Equals(*values)) {
+            at.words = std::make_shared<dictionary>();
+            at.words->values = values;
+            input_->guard.check(::arrow::ExportArray(*values, at.words->exported.get()));
+        }
+        out.dictionaries = at.words;
+        return at.words->exported.get();
+    }
 
     /// Text that repeats is cheaper as a dictionary. If a writer has given up on one, Arrow would have to hash it all.
     static bool has_small_dictionary(::parquet::ColumnChunkMetaData const& chunk) {
@@ -103,8 +159,6 @@ private:
         ::parquet::ArrowReaderProperties made(false);
         made.set_pre_buffer(false);
         made.set_batch_size(batch_rows_);
-        // As nanoseconds, the years before 1678 and after 2261 would wrap around.
-        made.set_coerce_int96_timestamp_unit(::arrow::TimeUnit::MICRO);
         for (int const leaf : repeating) made.set_read_dictionary(leaf, true);
         return made;
     }
@@ -117,14 +171,20 @@ private:
     cursor open(std::size_t group, std::size_t field) const {
         std::vector<int> leaves;
         add_leaves(reader_->manifest().schema_fields[field], leaves);
-        return input_->guard.take(reader_->GetRecordBatchReader({static_cast<int>(group)}, leaves));
+        auto const open_in = [&](::parquet::arrow::FileReader& file) {
+            return input_->guard.take(file.GetRecordBatchReader({static_cast<int>(group)}, leaves));
+        };
+        auto const footer = reader_->parquet_reader()->metadata();
+        bool const has_int96 = std::ranges::any_of(leaves, [&](int leaf) { return is_int96(*footer, leaf); });
+        return {open_in(*reader_), has_int96 ? open_in(*in_nanoseconds_) : nullptr};
     }
 
     std::shared_ptr<parquet_input> input_;
     std::unique_ptr<::parquet::arrow::FileReader> reader_;
+    std::unique_ptr<::parquet::arrow::FileReader> in_nanoseconds_;
     arrow_schema columns_;
     std::vector<std::int64_t> groups_;
-    std::int64_t batch_rows_ = 32 << 10;
+    std::int64_t batch_rows_ = 64 << 10;
 };
 
 } // namespace penstock::detail

@@ -76,7 +76,7 @@ private:
 
     bool next_batch() {
         cut_.start_batch();
-        for (batch_.reset(); !file_ || !(batch_ = file_->batches.next(4 * workers_));) {
+        for (batch_.reset(); !file_ || !(batch_ = file_->batches.next(2 * workers_));) {
             run_.stop.check();
             std::optional<input> found = inputs_();
             if (!found) return false;
