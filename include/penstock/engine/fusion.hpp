@@ -105,6 +105,12 @@ public:
         else return std::as_const(stage_).push(element, next_);
     }
 
+    void foresee(borrowed<In> const& element)
+        requires requires(Stage const& part, arena& memory) { part.foresee(element, memory); }
+    {
+        std::as_const(stage_).foresee(element, next_.memory());
+    }
+
     /// Flushes each stage whose output is still wanted.
     void flush() {
         if constexpr (flushes<Stage, In>) {

@@ -110,12 +110,12 @@ private:
     }
 
     /// Fills the cells that say where a record stands.
-    static void describe_record(morsel& piece, std::uint32_t record, block& made, cell* cells) {
+    static void describe_record(morsel& piece, std::uint32_t record, bool with_original, block& made, cell* cells) {
         location const where = record != no_record ? piece.origin->locate(record) : location{{}, 0, {}, "at the end"};
         if (!made.source) made.source = where.source;
         cells[0] = where.source == *made.source ? cell{} : cell::of_text(piece.memory.keep(where.source));
         cells[1] = cell::of(kind::integer, where.line);
-        cells[2] = cell::of_text(piece.memory.keep(where.original));
+        cells[2] = cell::of_text(piece.memory.keep(with_original ? where.original : ""));
         cells[3] = cell::of_text(piece.memory.copy(where.shown));
     }
 
@@ -129,10 +129,12 @@ private:
             made.frame = {std::string(frame->before), std::string(frame->between), std::string(frame->after)};
         bool const stays = std::any_of(piece.rows.cells.begin(), piece.rows.cells.end(), has_object);
         std::vector<cell> row(made.width + location_width);
+        bool const shows_records = std::ranges::count(piece.policies, on_bad_row::describe) > 0;
         bytes.clear();
         for (std::size_t i = 0; i < piece.rows.size(); ++i) {
             std::copy_n(piece.rows[i], made.width, row.begin());
-            if (piece.origin != nullptr) describe_record(piece, piece.rows.records[i], made, &row[made.width]);
+            if (piece.origin != nullptr)
+                describe_record(piece, piece.rows.records[i], shows_records, made, &row[made.width]);
             if (!stays) store_.pack_row(bytes, i, row, [](buffer<char>&) {});
             else
                 for (cell const& value : row) made.cells.push_back(copy_of(value, made.memory));

@@ -53,6 +53,7 @@ struct passing_end {
 template <class In, class... Stages>
 class typed_segment final : public segment {
     static constexpr bool only_drops = (drops_only<Stages> && ...);
+    static constexpr std::size_t lookahead = 12 * width_of<In>;
     using end = std::conditional_t<only_drops, passing_end, batch_end>;
 
 public:
@@ -70,6 +71,9 @@ public:
         cell const* cells = piece.rows.cells.data();
         for (std::uint32_t const record : piece.rows.records) {
             piece.current = record;
+            if constexpr (requires { stages_.foresee(load_element<In>(cells)); })
+                if (piece.rows.cells.end() - cells > static_cast<std::ptrdiff_t>(lookahead))
+                    stages_.foresee(load_element<In>(cells + lookahead));
             if constexpr (only_drops) end_.input = cells;
             if (stages_.push(load_element<In>(cells)) == flow::stop) return flow::stop;
             cells += width_of<In>;

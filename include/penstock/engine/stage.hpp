@@ -21,6 +21,7 @@
 //     static constexpr bool ordered = true         one row at a time, in input order; needed to say flow::stop
 //     static constexpr yields gives = ...          how many elements one can become; many unless stated
 //     static constexpr bool only_drops = true      it passes on the element itself, at most once, or nothing
+//     void foresee(row, arena) const               may be shown rows some way ahead of `push`, to prefetch
 //     std::string describe() const                 its line in plans, summaries and rejects
 //     std::optional<bad_row_policy> bad_rows() const
 //     using input = ...                            the one element type that it takes

@@ -7,7 +7,9 @@
 #include <boost/unordered/unordered_flat_set.hpp>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
+#include <cstring>
 #include <optional>
 #include <string>
 #include <vector>
@@ -49,30 +51,63 @@ struct ranking {
     }
 };
 
-template <class T>
-struct distinct_state {
+/// A set of packed keys. Most have one block, and need no memory of their own.
+class distinct_keys {
+public:
+    void add(packed_key const& key) {
+        if (key.size != key_block) return add_long({key.bytes, key.size});
+        // A key waits for those after it, so that the cache misses of several overlap.
+        std::memcpy(waiting_[count_++].data(), key.bytes, key_block);
+        if (count_ == waiting_.size()) settle();
+    }
+
+    void merge(distinct_keys const& other) {
+        short_.insert(other.short_.begin(), other.short_.end());
+        short_.insert(other.waiting_.begin(), other.waiting_.begin() + other.count_);
+        for (std::string const& each : other.long_) add_long(each);
+    }
+
+    std::int64_t result() {
+        settle();
+        return static_cast<std::int64_t>(short_.size() + long_.size());
+    }
+
+    std::size_t bytes_held() const {
+        return long_bytes_ + long_.bucket_count() * (sizeof(std::string) + 1) + short_.bucket_count() * (key_block + 1);
+    }
+
+private:
+    using block = std::array<char, key_block>;
     struct key_hash {
         using is_transparent = void;
         using is_avalanching = void;
         std::size_t operator()(std::string_view key) const { return hashed_key(key).hash; }
+        std::size_t operator()(block const& key) const { return hashed_key({key.data(), key_block}).hash; }
     };
-    boost::unordered_flat_set<std::string, key_hash, std::equal_to<>> seen;
-    std::size_t key_bytes = 0;
 
+    void settle() { short_.insert(waiting_.begin(), waiting_.begin() + std::exchange(count_, 0)); }
+
+    void add_long(std::string_view key) {
+        if (long_.contains(key)) return;
+        long_.emplace(key);
+        long_bytes_ += key.size() + key_block;
+    }
+
+    std::array<block, 8> waiting_{};
+    std::size_t count_ = 0;
+    boost::unordered_flat_set<block, key_hash> short_;
+    boost::unordered_flat_set<std::string, key_hash, std::equal_to<>> long_;
+    std::size_t long_bytes_ = 0;
+};
+
+template <class T>
+struct distinct_state : distinct_keys {
     void add(borrowed<T> const& value) {
         thread_local arena memory;
-        thread_local buffer<char> key;
+        thread_local buffer<char> bytes;
         memory.clear();
-        key.clear();
-        pack<true>(key, codec<T>::store(value, memory));
-        close_key(key, 0);
-        if (seen.contains(key.text())) return;
-        seen.emplace(key.text());
-        key_bytes += key.size() + key_block;
+        distinct_keys::add(key_of_cells(std::array{codec<T>::store(value, memory)}, bytes));
     }
-    void merge(distinct_state const& other) { seen.insert(other.seen.begin(), other.seen.end()); }
-    std::int64_t result() const { return static_cast<std::int64_t>(seen.size()); }
-    std::size_t bytes_held() const { return key_bytes + seen.bucket_count() * (sizeof(std::string) + 1); }
 };
 
 struct counting_distinct {

@@ -94,12 +94,13 @@ class key_set {
 public:
     explicit key_set(memory_budget& budget) : budget_(budget), held_(budget), store_(budget) {}
 
+    [[gnu::always_inline]] void prefetch(packed_key const& key) const { table_.prefetch(key); }
     bool contains(packed_key const& key) { return table_.find(key) != nullptr || is_spilled(key); }
 
     /// Adds a key that is not in the set.
     void add_new(packed_key const& key) {
-        table_.add_all({&key, 1}, [](std::size_t, char* entry, bool) { *entry = not_on_disk; });
-        if (table_.size() % 16 == 0) keep_to_limit();
+        *table_.add(key) = not_on_disk;
+        if (table_.size() % 64 == 0) keep_to_limit();
     }
 
     /// Calls `visit(i, is_new)` for each key in turn, after adding it.

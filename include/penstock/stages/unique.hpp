@@ -4,10 +4,9 @@
 #include <penstock/schema/reshaping.hpp>
 #include <penstock/stages/key_set.hpp>
 
+#include <array>
 #include <memory>
-#include <numeric>
 #include <span>
-#include <vector>
 
 namespace penstock {
 namespace detail {
@@ -15,23 +14,21 @@ namespace detail {
 /// The keys of the rows that a `validate` stage has kept.
 class seen_keys final : public rule_memory {
 public:
-    seen_keys(std::size_t width, memory_budget* budget)
-        : positions_(width), keys_(budget != nullptr ? *budget : unlimited_) {
-        std::iota(positions_.begin(), positions_.end(), 0U);
-    }
+    explicit seen_keys(memory_budget* budget) : keys_(budget != nullptr ? *budget : unlimited_) {}
 
-    bool is_new(cell const* key) {
-        latest_.assign(key, positions_.size(), 1, positions_);
-        return !keys_.contains(latest_.keys()[0]);
-    }
-    void remember_row() override { keys_.add_new(latest_.keys()[0]); }
+    void expect(std::span<cell const> key) { keys_.prefetch(key_of_cells(key, bytes_)); }
+    bool is_new(std::span<cell const> key) { return !keys_.contains(latest_ = key_of_cells(key, bytes_)); }
+    void remember_row() override { keys_.add_new(latest_); }
 
 private:
-    std::vector<std::size_t> positions_;
-    key_batch latest_;
+    buffer<char> bytes_;
+    packed_key latest_{};
     memory_budget unlimited_{SIZE_MAX, 1};
     key_set keys_;
 };
+
+template <class T>
+concept is_built_in_key = std::is_arithmetic_v<T> || std::is_same_v<owned<T>, std::string>;
 
 template <label... Names>
 struct unique_rule : rule_base {
@@ -45,11 +42,23 @@ struct unique_rule : rule_base {
     template <class Row>
     bool test(Row const& element, judgement& found) const {
         if (!(has_value(element[col<Names>]) && ...)) return true;
-        if (!seen) seen = std::make_shared<seen_keys>(sizeof...(Names), found.budget);
-        cell const key[] = {codec<owned<column_type<Row, Names>>>::store(element[col<Names>], *found.memory)...};
-        if (!seen->is_new(key)) return found.fail(info);
+        if (!seen) seen = std::make_shared<seen_keys>(found.budget);
+        if (!seen->is_new(key_of(element, *found.memory))) return found.fail(info);
         found.waiting.push_back(seen.get());
         return true;
+    }
+
+    template <class Row>
+    void foresee(Row const& element, arena& memory) const {
+        // Storing a user's type may throw, which it must not do before its row's turn.
+        if constexpr ((is_built_in_key<plain<column_type<Row, Names>>> && ...))
+            if (seen) seen->expect(key_of(element, memory));
+    }
+
+private:
+    template <class Row>
+    static std::array<cell, sizeof...(Names)> key_of(Row const& element, arena& memory) {
+        return {codec<owned<column_type<Row, Names>>>::store(element[col<Names>], memory)...};
     }
 };
 

@@ -3,6 +3,8 @@
 #include <penstock/engine/chain.hpp>
 #include <penstock/expr/rules.hpp>
 
+#include <boost/hana/unpack.hpp>
+
 #include <optional>
 #include <string>
 #include <type_traits>
@@ -103,6 +105,12 @@ struct validate_stage {
         return {};
     }
 
+    template <class Row>
+        requires ordered
+    void foresee(Row const& element, arena& memory) const {
+        boost::hana::unpack(rules.rules, [&](auto const&... each) { (show_ahead(each, element, memory), ...); });
+    }
+
     template <class Row, class Next>
     [[gnu::always_inline]] flow push(Row const& element, verdict_writer& state, Next& next) const {
         state.found.memory = &next.memory();
@@ -124,6 +132,11 @@ struct validate_stage {
     }
 
 private:
+    template <class Rule, class Row>
+    static void show_ahead(Rule const& rule, Row const& element, arena& memory) {
+        if constexpr (requires { rule.foresee(element, memory); }) rule.foresee(element, memory);
+    }
+
     // It takes a copy, so that on the usual path the row can stay in registers.
     template <class Row>
     [[gnu::noinline]] static flow report(Row const& element, verdict_writer& state, stage_context const& next) {

@@ -150,7 +150,8 @@ public:
     cell next(cell const* row, std::size_t key, arena&) override {
         if (auto const waiting = state_at(states_, key).shift(values_.size(), distance_))
             values_[*waiting] = codec<T>::store(codec<T>::load(row[input_]), memory_);
-        return values_.emplace_back();
+        values_.push_back({});
+        return {};
     }
     cell settled(std::size_t row) const override { return values_[row]; }
 
@@ -158,7 +159,7 @@ private:
     std::size_t input_;
     std::size_t distance_;
     std::vector<recent_values<std::size_t>> states_;
-    std::deque<cell> values_;
+    buffer<cell> values_;
     arena memory_;
 };
 

@@ -27,7 +27,9 @@ public:
         swap(other);
         return *this;
     }
-    ~buffer() { std::free(static_cast<void*>(begin_)); }
+    ~buffer() {
+        if (begin_ != nullptr) std::free(static_cast<void*>(begin_));
+    }
 
     void swap(buffer& other) noexcept {
         std::swap(begin_, other.begin_);

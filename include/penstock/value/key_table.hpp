@@ -75,6 +75,14 @@ template <class Visit>
     return size;
 }
 
+/// The key of one row, whose cells are all of it. It lies in `bytes`.
+[[gnu::always_inline]] inline packed_key key_of_cells(std::span<cell const> cells, buffer<char>& bytes) {
+    bytes.clear();
+    for (cell const& each : cells) pack<true>(bytes, each);
+    close_key(bytes, 0);
+    return hashed_key(bytes.text());
+}
+
 /// The keys of a batch of rows.
 class key_batch {
 public:
@@ -126,6 +134,10 @@ public:
         return {entry + key_offset_, load_word<std::uint32_t>(entry + key_offset_ - sizeof(std::uint32_t))};
     }
 
+    [[gnu::always_inline]] void prefetch(packed_key const& key) const {
+        __builtin_prefetch(buckets() + (key.hash & mask_));
+    }
+
     /// The key's entry, or null.
     [[gnu::noinline]] char* find(packed_key const& key) const {
         if (size() == 0) return nullptr;
@@ -150,6 +162,18 @@ public:
             for (std::size_t i = 0; i < some.size(); ++i)
                 visit(first + i, likely[i] != nullptr && holds(likely[i], some[i]) ? likely[i] : find(some[i]));
         }
+    }
+
+    /// Adds a key that is not there, and returns its entry.
+    [[gnu::noinline]] char* add(packed_key const& key) {
+        if (size() >= index_.size() / sizeof(bucket) * 5) grow();
+        char* const entry = memory_.allocate<word>((key_offset_ + key.size) / sizeof(word))->bytes;
+        store_word(entry + key_offset_ - sizeof(std::uint32_t), static_cast<std::uint32_t>(key.size));
+        copy_padded(entry + key_offset_, key.bytes, key.size);
+        entries_.push_back(entry);
+        entry_bytes_ += key_offset_ + key.size;
+        place(static_cast<std::uint32_t>(key.hash), static_cast<std::uint32_t>(size()));
+        return entry;
     }
 
     /// Calls `visit(i, entry, is_new)` for each key in turn, after adding it if it is new.
@@ -179,8 +203,7 @@ private:
     bucket* buckets() const { return reinterpret_cast<bucket*>(index_.data()); }
 
     [[gnu::always_inline]] void prefetch_buckets(std::span<packed_key const> keys) const {
-        for (packed_key const& key : keys.first(std::min(step, keys.size())))
-            __builtin_prefetch(buckets() + (key.hash & mask_));
+        for (packed_key const& key : keys.first(std::min(step, keys.size()))) prefetch(key);
     }
 
     /// Notes each key's likeliest entry and starts to fetch it, and the buckets of the keys that follow.
@@ -216,17 +239,6 @@ private:
             same = same & (load_vector(&held[at]) == load_vector(key.bytes + at));
         });
         return to_bits(same) == 0xFFFF;
-    }
-
-    [[gnu::noinline]] char* add(packed_key const& key) {
-        if (size() >= index_.size() / sizeof(bucket) * 5) grow();
-        char* const entry = memory_.allocate<word>((key_offset_ + key.size) / sizeof(word))->bytes;
-        store_word(entry + key_offset_ - sizeof(std::uint32_t), static_cast<std::uint32_t>(key.size));
-        copy_padded(entry + key_offset_, key.bytes, key.size);
-        entries_.push_back(entry);
-        entry_bytes_ += key_offset_ + key.size;
-        place(static_cast<std::uint32_t>(key.hash), static_cast<std::uint32_t>(size()));
-        return entry;
     }
 
     void place(std::uint32_t hash, std::uint32_t number) {

@@ -8,9 +8,9 @@ namespace bench {
 namespace {
 
 struct priced {
-    BOOST_HANA_DEFINE_STRUCT(priced, (std::string, category), (std::int64_t, quantity), (std::string, sku));
+    BOOST_HANA_DEFINE_STRUCT(priced, (std::string, category), (std::int64_t, quantity));
 };
-using priced_row = ps::row<field<"category", std::string>, field<"quantity", std::int64_t>, field<"sku", std::string>>;
+using priced_row = ps::row<field<"category", std::string>, field<"quantity", std::int64_t>>;
 using total = ps::row<field<"category", std::string>, field<"boxes", std::int64_t>>;
 
 template <class Row = priced_row>

@@ -8,20 +8,21 @@ using order = ps::row<field<"order id", std::int64_t>, field<"quantity", std::in
 ps::pipeline<order> orders(text path) { return ps::extract<order>(ps::csv(path)); }
 
 bool const table_stages_added =
-    add_stages("distinct", ps::select<"sku"> | ps::distinct<>) &&
-    add_stages("unique", ps::validate(ps::unique<"order id">) | ps::select<"order id">) &&
+    add_stages<"sku">("distinct", ps::distinct<>) &&
+    add_stages<"order id">("unique", ps::validate(ps::unique<"order id">) | ps::select<"order id">) &&
     add_stages("top", ps::top(100, ps::desc<"ext price">, ps::asc<"order id">)) &&
-    add_stages("sort_numbers", ps::select<"order id", "ext price"> | ps::sort(ps::desc<"ext price">)) &&
-    add_stages("statistics", ps::group_by(ps::by<"Account Name">, ps::as<"mean">(ps::mean<"ext price">),
-                                          ps::as<"deviation">(ps::stddev<"ext price">))) &&
-    add_stages("median", ps::group_by(ps::by<"category">, ps::median<"ext price">)) &&
-    add_stages("count_distinct", ps::group_by(ps::by<"category">, ps::count_distinct<"sku">)) &&
-    add_stages("group_unique", ps::group_by(ps::by<"order id">, ps::sum<"quantity">)) &&
-    add_stages("window", ps::select<"account number", "quantity"> |
-                             ps::window(ps::by<"account number">, ps::as<"so far">(ps::sum<"quantity">),
-                                        ps::as<"before">(ps::lag<"quantity">))) &&
-    add_stages("lead", ps::select<"account number", "quantity"> |
-                           ps::window(ps::by<"account number">, ps::as<"next">(ps::lead<"quantity">))) &&
+    add_stages<"order id", "ext price">("sort_numbers", ps::sort(ps::desc<"ext price">)) &&
+    add_stages<"Account Name", "ext price">("statistics",
+                                            ps::group_by(ps::by<"Account Name">, ps::as<"mean">(ps::mean<"ext price">),
+                                                         ps::as<"deviation">(ps::stddev<"ext price">))) &&
+    add_stages<"category", "ext price">("median", ps::group_by(ps::by<"category">, ps::median<"ext price">)) &&
+    add_stages<"category", "sku">("count_distinct", ps::group_by(ps::by<"category">, ps::count_distinct<"sku">)) &&
+    add_stages<"order id", "quantity">("group_unique", ps::group_by(ps::by<"order id">, ps::sum<"quantity">)) &&
+    add_stages<"account number", "quantity">("window",
+                                             ps::window(ps::by<"account number">, ps::as<"so far">(ps::sum<"quantity">),
+                                                        ps::as<"before">(ps::lag<"quantity">))) &&
+    add_stages<"account number", "quantity">(
+        "lead", ps::window(ps::by<"account number">, ps::as<"next">(ps::lead<"quantity">))) &&
     add("large_join",
         [](text data, text out) {
             auto const right = orders(data + "/changed.csv") | ps::rename<"quantity", "later">;
