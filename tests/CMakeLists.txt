@@ -1,7 +1,7 @@
 find_package(Catch2 CONFIG REQUIRED)
 find_program(PENSTOCK_PYTHON python3 PATHS /usr/bin NO_DEFAULT_PATH REQUIRED DOC "A Python with the packages in tests/packages")
 
-option(PENSTOCK_SANITIZE "Build the test programs with TSan, and those of Parquet with ASan")
+option(PENSTOCK_SANITIZE "Build the test programs with TSan")
 set(PENSTOCK_ALL_PYTHON "" CACHE FILEPATH "The Python of tests/environment.yml, if the tests that need it are to run")
 
 add_library(test_main STATIC support/main.cpp)
@@ -33,13 +33,8 @@ function(penstock_tests name)
   set_target_properties(${name}_tests PROPERTIES UNITY_BUILD_BATCH_SIZE 0 RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
   target_link_libraries(${name}_tests PRIVATE test_main ${arg_PARTS})
   if(PENSTOCK_SANITIZE)
-    # Apache Arrow's threads are not instrumented, so TSan cannot follow them.
-    set(sanitizer -fsanitize=thread)
-    if(penstock::parquet IN_LIST arg_PARTS)
-      set(sanitizer -fsanitize=address)
-    endif()
-    target_compile_options(${name}_tests PRIVATE -g1 "${sanitizer}")
-    target_link_options(${name}_tests PRIVATE "${sanitizer}")
+    target_compile_options(${name}_tests PRIVATE -g1 -fsanitize=thread)
+    target_link_options(${name}_tests PRIVATE -fsanitize=thread)
   endif()
   add_test(NAME ${name} COMMAND ${name}_tests "~[corpus]")
   set_tests_properties(${name} PROPERTIES LABELS unit TIMEOUT 600)
@@ -67,12 +62,13 @@ function(penstock_skipped_test name reason)
 endfunction()
 
 penstock_tests(core PARTS zones FOLDERS value schema io expr engine stages formats/csv)
-penstock_tests(verbs PARTS json sqlite
-  FOLDERS stages/branching stages/groups stages/joins stages/order stages/reshape)
-penstock_tests(formats PARTS compress json lines xlsx xml
-  FOLDERS formats/compress formats/examples formats/json formats/lines formats/xlsx formats/xml)
-penstock_tests(connectors PARTS http json mail odbc postgres sqlite xlsx
-  FOLDERS connectors/http connectors/mail connectors/script connectors/script_formats connectors/sql)
+penstock_tests(verbs PARTS json sqlite tidy
+  FOLDERS stages/branching stages/groups stages/joins stages/order stages/reshape stages/tidy)
+penstock_tests(formats PARTS arrow compress json lines xlsx xml
+  FOLDERS formats/all formats/arrow formats/compress formats/examples formats/json formats/lines formats/xlsx formats/xml)
+penstock_tests(connectors PARTS compress http json mail odbc postgres sqlite xlsx
+  FOLDERS connectors/faults connectors/http connectors/mail connectors/script connectors/script_formats connectors/sql)
+penstock_tests(job PARTS job json lines sqlite FOLDERS job/*)
 
 file(GLOB folders CONFIGURE_DEPENDS */CMakeLists.txt */*/CMakeLists.txt)
 list(FILTER folders EXCLUDE REGEX "/package/[^/]+/CMakeLists.txt$")

@@ -1,4 +1,3 @@
-penstock_tests(catalog)
 if(TARGET upload)
   penstock_script_test(example_upload upload.py $<TARGET_FILE:upload>)
 endif()

@@ -1,6 +1,3 @@
-if(TARGET penstock::json)
-  penstock_tests(plugins PARTS json)
-endif()
 if(TARGET company_size)
   penstock_script_test(example_company_size company_size.py $<TARGET_FILE:company_size>)
 endif()

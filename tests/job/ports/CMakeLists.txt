@@ -1,4 +1,3 @@
-penstock_tests(ports PARTS job json lines sqlite)
 if(TARGET purchases)
   foreach(case defaults usage locations bad_rows signals postgres)
     penstock_script_test(example_purchases_${case} purchases.py $<TARGET_FILE:purchases> ${case})

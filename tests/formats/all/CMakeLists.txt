@@ -1,1 +1,0 @@
-penstock_tests(all_formats PARTS json lines xlsx xml)

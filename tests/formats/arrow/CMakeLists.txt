@@ -1,1 +1,0 @@
-penstock_tests(arrow PARTS arrow)

@@ -1,3 +1,0 @@
-if(TARGET penstock::sqlite)
-  penstock_tests(watch PARTS sqlite)
-endif()

@@ -1,3 +1,0 @@
-if(TARGET penstock::tidy)
-  penstock_tests(tidy PARTS tidy)
-endif()
