@@ -4,7 +4,7 @@
 #include <penstock/json.hpp>
 #include <penstock/xml.hpp>
 
-namespace test::files {
+namespace test::example_files {
 
 using item = row<field<"n", int64_t>, field<"note", optional<string>>>;
 
@@ -101,4 +101,4 @@ TEST_CASE("The sales with untidy types", "[corpus]") {
     CHECK_THAT(rejects, has(R"(2017,type,"$101,2000.00")") && has("Jan Units,type,Closed"));
 }
 
-} // namespace test::files
+} // namespace test::example_files
