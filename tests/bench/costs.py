@@ -1,0 +1,82 @@
+"""costs.py PROGRAM DIR [build|threads|small...] measures what compare.py does not.
+
+build: the time to compile, and the speed of an unoptimised build. threads: one core against two.
+small: a job of 100 rows, as a whole process. PROGRAM and DIR are as for compare.py.
+"""
+
+import itertools
+import re
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+HERE = Path(__file__).resolve().parent
+ROOT = HERE.parents[1]
+COMPILE = ["g++", "-std=c++20", f"-I{ROOT}/include", "-DFMT_HEADER_ONLY"]
+SPLIT = ["csv_pivot", "csv_rewrite", "jsonl_pivot", "json_pivot", "group_by", "join", "sort"]
+
+
+def seconds(*command: object, folder: Path | None = None) -> float:
+    start = time.perf_counter()
+    subprocess.run(list(map(str, command)), check=True, stdout=subprocess.DEVNULL, cwd=folder)
+    return time.perf_counter() - start
+
+
+def readme_program() -> str:
+    return re.findall(r"```cpp\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)[0]
+
+
+def build(program: str, data: Path, scratch: Path) -> None:
+    readme = readme_program()
+    more = "".join(f'field<"c{i}", double>, ' for i in range(200 - readme.count("field<")))
+    sources = {"range-v3": "#include <range/v3/all.hpp>\n", "README": readme}
+    sources["200 columns"] = readme.replace("ps::row<", f"ps::row<{more}", 1)
+    times = {}
+    for name, text in sources.items():
+        (scratch / "unit.cpp").write_text(text)
+        command = ["/usr/bin/time", "-f%M", "-opeak", *COMPILE, "-O2", "-c", "unit.cpp"]
+        runs = 5 if name == "range-v3" else 1
+        times[name] = statistics.median(seconds(*command, folder=scratch) for _ in range(runs))
+        peak = int((scratch / "peak").read_text()) / 1024
+        print(
+            f"{name:12}{times[name]:6.2f} s {times[name] / times['range-v3']:5.1f}x {peak:.0f} MB"
+        )
+    seconds(*COMPILE, HERE / "csv.cpp", HERE / "main.cpp", "-o", scratch / "plain")
+    job = ["csv_pivot", data, scratch / "out.csv"]
+    pandas = float(subprocess.check_output([sys.executable, HERE / "peers.py", "pandas", *job]))
+    print(f"csv_pivot at -O0 {seconds(scratch / 'plain', *job):.2f} s; pandas {pandas:.2f} s")
+
+
+def threads(program: str, data: Path, scratch: Path) -> None:
+    def on(cores: str, name: str) -> float:
+        (scratch / "out.csv").unlink(missing_ok=True)
+        command = ["taskset", "-c", cores, program, name, data, scratch / "out.csv"]
+        return float(subprocess.check_output(command))
+
+    for name in SPLIT:
+        rounds = [(on("0", name), on("0,1", name)) for _ in range(6)][1:]
+        one, two = map(statistics.median, zip(*rounds, strict=True))
+        serial = max(2 * two / one - 1, 0)
+        many = [f"{1 / (serial + (1 - serial) / cores):.1f}x on {cores}" for cores in (16, 64)]
+        print(f"{name:12}{one:.3f} s, {two:.3f} s: {one / two:.2f}x; serial {serial:.0%}:", *many)
+
+
+def small(program: str, data: Path, scratch: Path) -> None:
+    (scratch / "readme.cpp").write_text(readme_program())
+    seconds(*COMPILE, "-O2", "readme.cpp", "-o", "readme", folder=scratch)
+    with (data / "sales.csv").open(encoding="utf-8") as lines:
+        rows = (line for line in lines if "gate 4" not in line and "ring twice" not in line)
+        text = "".join(itertools.islice(rows, 101))
+    (scratch / "sales.csv").write_text(text.replace("Account Name", "name"), encoding="utf-8")
+    median = statistics.median(seconds("./readme", folder=scratch) for _ in range(101))
+    print(f"the README's program on 100 rows: {1000 * median:.1f} ms")
+
+
+if __name__ == "__main__":
+    for measure in (build, threads, small):
+        if measure.__name__ in sys.argv[3:] or not sys.argv[3:]:
+            with tempfile.TemporaryDirectory(dir="/dev/shm") as name:
+                measure(sys.argv[1], Path(sys.argv[2]), Path(name))
