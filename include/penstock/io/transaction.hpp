@@ -26,7 +26,7 @@ public:
     /// Names the output in messages; never holds a secret.
     virtual std::string name() const = 0;
     virtual rank order() const { return rank::file; }
-    /// It only fills another participant's output, so its own commit changes nothing.
+    /// It only serves other participants, so its commit changes no output and is not given up at an interrupt.
     virtual bool is_helper() const { return false; }
     /// Does all that can fail and still be taken back.
     virtual void prepare() = 0;
@@ -127,7 +127,8 @@ private:
     };
 
     std::string problem_in_delivering(participant& output) const {
-        if (stop_.requested()) return output.name() + ": the run was interrupted before it was sent";
+        if (stop_.requested() && !output.is_helper())
+            return output.name() + ": the run was interrupted before it was sent";
         try {
             output.commit();
         } catch (std::exception const& problem) {
