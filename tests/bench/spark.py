@@ -49,7 +49,7 @@ def main():
     parser.add_argument("sales_csv")
     parser.add_argument("--runs", type=int, default=3)
     args = parser.parse_args()
-    sys.path += [str(Path(args.module_dir).resolve()), str(SUPPORT)]
+    sys.path[:0] = [str(Path(args.module_dir).resolve()), str(SUPPORT)]
     sales = importlib.import_module("sales")
     local_cluster = importlib.import_module("spark_cluster").local_cluster
 
