@@ -1,10 +1,15 @@
-"""check.py installed|fetched COMPILER builds and runs the consumer project outside the checkout."""
+"""check.py installed|fetched COMPILER builds the README's program outside the checkout.
+
+It must print what the README shows.
+"""
 
 import shutil
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
+
+from manual import README, ROOT, blocks
 
 way, compiler = sys.argv[1:]
 here = Path(__file__).resolve().parent
@@ -18,8 +23,8 @@ with tempfile.TemporaryDirectory() as name:
     folder = Path(name)
     source = folder / "penstock"
     for part in "include", ".cmake":
-        shutil.copytree(here.parents[1] / part, source / part)
-    shutil.copy(here.parents[1] / "CMakeLists.txt", source)
+        shutil.copytree(ROOT / part, source / part)
+    shutil.copy(ROOT / "CMakeLists.txt", source)
     configure = ["cmake", "-G", "Ninja", f"-DCMAKE_CXX_COMPILER={compiler}"]
     if way == "installed":
         run(*configure, "-S", source, "-B", source / "build")
@@ -33,7 +38,14 @@ with tempfile.TemporaryDirectory() as name:
         run(*git, "commit", "--no-gpg-sign", "-m", "Test")
         option = f"-DPENSTOCK_URL={source.as_uri()}"
     shutil.copytree(here / "consumer", folder / "consumer")
+    (folder / "consumer" / "main.cpp").write_text(blocks(README, "cpp")[0].text)
     strict = "-DCMAKE_CXX_FLAGS=-Wall -Wextra -Wpedantic -Werror"
     run(*configure, "-S", folder / "consumer", "-B", folder / "build", option, strict)
     subprocess.run(["cmake", "--build", folder / "build"], check=True)
-    assert subprocess.check_output(folder / "build" / "consumer", text=True) == "12\n"
+    shutil.copy(ROOT / "examples" / "sales" / "sales.csv", folder)
+    printed = subprocess.check_output(folder / "build" / "report", cwd=folder, text=True)
+    assert printed == blocks(README, "text")[0].text, printed
+    assert (folder / "report.csv").read_text().startswith("name,Belt,Shirt,Shoes\n")
+    assert len((folder / "rejects.csv").read_text().splitlines()) == 4
+    printed = subprocess.check_output(folder / "build" / "local_time", text=True)
+    assert printed == "2024-07-01 12:00:00\n", printed

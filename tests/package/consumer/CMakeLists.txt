@@ -9,5 +9,9 @@ else()
   find_package(penstock REQUIRED COMPONENTS zones)
 endif()
 
-add_executable(consumer main.cpp other.cpp)
-target_link_libraries(consumer PRIVATE penstock::penstock penstock::zones)
+# check.py takes main.cpp from the README.
+add_executable(report main.cpp)
+target_link_libraries(report PRIVATE penstock::penstock)
+
+add_executable(local_time local_time.cpp)
+target_link_libraries(local_time PRIVATE penstock::zones)

@@ -1,0 +1,5 @@
+#include "given.hpp"
+
+#include <penstock/arrow.hpp>
+
+using namespace given;

@@ -1,0 +1,5 @@
+#include "given.hpp"
+
+#include <penstock/job.hpp>
+
+using namespace given;

@@ -1,0 +1,3 @@
+#include "given.hpp"
+
+using namespace given;

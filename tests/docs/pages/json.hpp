@@ -1,0 +1,5 @@
+#include "given.hpp"
+
+#include <penstock/json.hpp>
+
+using namespace given;

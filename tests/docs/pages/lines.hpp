@@ -1,0 +1,5 @@
+#include "given.hpp"
+
+#include <penstock/lines.hpp>
+
+using namespace given;

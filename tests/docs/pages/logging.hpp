@@ -1,0 +1,7 @@
+#include "given.hpp"
+
+#include <penstock/job.hpp>
+
+using namespace given;
+
+extern ps::task const task;

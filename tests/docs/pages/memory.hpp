@@ -1,0 +1,5 @@
+#include "given.hpp"
+
+using namespace given;
+
+extern ps::task const job;

@@ -1,0 +1,5 @@
+#include "given.hpp"
+
+#include <penstock/parquet.hpp>
+
+using namespace given;

@@ -1,0 +1,5 @@
+#include "given.hpp"
+
+#include <penstock/xlsx.hpp>
+
+using namespace given;

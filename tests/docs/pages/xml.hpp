@@ -1,0 +1,5 @@
+#include "given.hpp"
+
+#include <penstock/xml.hpp>
+
+using namespace given;
