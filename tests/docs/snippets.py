@@ -69,16 +69,7 @@ def unit(missing_parts):
 if __name__ == "__main__":
     compiler, flags_file, *missing = sys.argv[1:]
     flags = filter(None, Path(flags_file).read_text().splitlines())
-    # In a namespace, a program's main has no implied return.
-    warnings = ["-Wpedantic", "-Werror", "-Wno-return-type"]
-    command = [
-        compiler,
-        "-std=c++20",
-        *flags,
-        f"-I{HERE}",
-        *warnings,
-        "-fsyntax-only",
-        "-xc++",
-        "-",
-    ]
+    # In a namespace, a program's main has no implied return; and pybind11 asks for hidden symbols.
+    options = ["-Wpedantic", "-Werror", "-Wno-return-type", "-fvisibility=hidden", "-fsyntax-only"]
+    command = [compiler, "-std=c++20", *flags, f"-I{HERE}", *options, "-xc++", "-"]
     sys.exit(subprocess.run(command, input=unit(missing), text=True, check=False).returncode)
