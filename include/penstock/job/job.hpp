@@ -111,7 +111,6 @@ public:
         for (param_declaration const& each : params_)
             saving.facts["the parameter " + each.name] =
                 detail::param_as_json(each, context->wiring_.params.at(each.name));
-        for (auto const& [label, rules] : given.rules) saving.facts["the rules of " + label] = rules.text();
         saving.facts["the file of plug-ins"] = context->plugins().file().string();
         for (auto const& each : context->plugins().files()) saving.files.push_back(each.string());
         return build(context);

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <penstock/io/descriptor.hpp>
+#include <penstock/job/escaping.hpp>
 #include <penstock/job/secrets.hpp>
+#include <penstock/job/unknown.hpp>
 #include <penstock/value/ascii.hpp>
 #include <penstock/value/calendar.hpp>
 #include <penstock/value/write_text.hpp>
@@ -52,7 +54,7 @@ inline constexpr std::array<std::string_view, 5> log_level_names = {"debug", "in
 inline log_level log_level_named(std::string_view name) {
     for (std::size_t i = 0; i < log_level_names.size(); ++i)
         if (same_ignoring_case(name, log_level_names[i])) return static_cast<log_level>(i);
-    fail(cause::usage, "there is no log level {}; there are debug, info, warning, error and off", excerpt(name));
+    refuse_unknown("log level", name, {log_level_names.begin(), log_level_names.end()});
 }
 
 /// What stands before a plug-in's name in the name of its stage.
@@ -69,13 +71,9 @@ inline bool names_stage(std::string_view key, std::string_view stage) {
 
 /// The entry on one line, with control characters spelt out so that no text can pose as another entry.
 inline std::string to_text(log_entry const& entry) {
-    std::string line = fmt::format("{} {:<7} ", detail::text_of(cell::of(kind::instant, entry.time.micros())),
-                                   detail::log_level_names[static_cast<std::size_t>(entry.level)]);
-    for (char const c : fmt::format("{}{}{}", entry.stage, entry.stage.empty() ? "" : ": ", entry.message)) {
-        if (static_cast<unsigned char>(c) >= 0x20 && c != 0x7F) line += c;
-        else line += c == '\n' ? "\\n" : fmt::format("\\x{:02X}", c);
-    }
-    return line;
+    return fmt::format("{} {:<7} {}{}{}", detail::text_of(cell::of(kind::instant, entry.time.micros())),
+                       detail::log_level_names[static_cast<std::size_t>(entry.level)], detail::spelt_out(entry.stage),
+                       entry.stage.empty() ? "" : ": ", detail::spelt_out(entry.message));
 }
 
 /// Applies a setting as a command line has it: "info", or "validate=debug" for one stage.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <penstock/engine/stream.hpp>
+#include <penstock/job/unknown.hpp>
 #include <penstock/schema/columns.hpp>
 
 #include <algorithm>
@@ -49,13 +50,10 @@ public:
 
     /// Why `find` has failed.
     std::string lacks(std::string_view name) const {
-        std::vector<std::string_view> names;
-        std::string list;
+        std::vector<std::string> names;
         for (column const& each : columns_)
-            if (is_plain(each)) add_to_list(list, excerpt(names.emplace_back(each.name)));
-        if (names.empty()) return fmt::format("there is no column {}, nor any other", excerpt(name));
-        return fmt::format("there is no column {} (did you mean {}?); there are {}", excerpt(name),
-                           excerpt(names[nearest(name, names)]), list);
+            if (is_plain(each)) names.push_back(each.name);
+        return no_such_among_many("column", name, names);
     }
 
     /// Copies a row's cells in the order of `columns`. `checked` remembers labels that were found to be the same.

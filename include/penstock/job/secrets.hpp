@@ -1,7 +1,7 @@
 #pragma once
 
+#include <penstock/job/escaping.hpp>
 #include <penstock/value/ascii.hpp>
-#include <penstock/value/write_text.hpp>
 
 #include <algorithm>
 #include <cstddef>
@@ -18,11 +18,9 @@ class secrets {
 public:
     void add(std::string_view variable, std::string const& value) {
         if (trimmed(value).empty()) return;
-        buffer<char> quoted;
-        append_json_string(quoted, value);
+        std::string const in_json = json_characters(value);
         std::scoped_lock const lock(mutex_);
-        for (std::string_view const spelling :
-             {std::string_view(value), trimmed(value), quoted.text().substr(1, quoted.size() - 2)})
+        for (std::string_view const spelling : {std::string_view(value), trimmed(value), std::string_view(in_json)})
             shown_as_.try_emplace(std::string(spelling), fmt::format("${{{}}}", variable));
     }
 

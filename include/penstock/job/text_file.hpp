@@ -9,8 +9,20 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 
 namespace penstock::detail {
+
+inline constexpr std::size_t longest_written_text = std::size_t{1} << 20;
+
+/// Where a byte stands in a text whose lines end in LF. Both count from 1.
+struct text_position {
+    std::size_t line, column;
+
+    text_position(std::string_view text, std::size_t at)
+        : line(count_lines(text.substr(0, at)) + 1),
+          column(count_characters(text.substr(0, at).substr(text.substr(0, at).rfind('\n') + 1)) + 1) {}
+};
 
 /// A small text that a person has written, with LF for its line ends and no BOM.
 struct written_text {
@@ -19,9 +31,8 @@ struct written_text {
 
     /// "name:line:column" of a byte.
     std::string position(std::size_t at) const {
-        std::string_view const before = std::string_view(text).substr(0, at);
-        return fmt::format("{}:{}:{}", name, count_lines(before) + 1,
-                           count_characters(before.substr(before.rfind('\n') + 1)) + 1);
+        text_position const found(text, at);
+        return fmt::format("{}:{}:{}", name, found.line, found.column);
     }
 
     template <class... Args>
@@ -31,20 +42,28 @@ struct written_text {
     }
 };
 
+/// Takes away a BOM and makes each line end LF. If it is not UTF-8 text, calls `refuse(position, message)`.
+template <class Refuse>
+void tidy_written_text(std::string& text, Refuse const& refuse) {
+    std::string const saved = std::exchange(text, {});
+    for (std::size_t at = saved.starts_with(utf8_bom) ? utf8_bom.size() : 0; at < saved.size(); ++at)
+        if (saved.compare(at, 2, "\r\n") != 0) text += saved[at] == '\r' ? '\n' : saved[at];
+    if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF") || text.find('\0') != std::string::npos)
+        refuse(0, "the text looks like UTF-16 or binary data; save it as UTF-8");
+    if (std::size_t const at = find_invalid_utf8(text); at != std::string::npos)
+        refuse(at, fmt::format("the byte 0x{:02X} is not UTF-8 text; save it as UTF-8", text[at] & 0xFF));
+}
+
 inline written_text read_written_text(place const& where) {
-    constexpr std::size_t limit = std::size_t{1} << 20;
     input_series const next = where.read({});
     std::optional<input> const only = next();
     if (!only || next()) fail(cause::usage, "{}: exactly one file is needed", where.name());
     buffer<char> bytes;
-    while (only->bytes->read_into(bytes, limit) != 0)
-        if (bytes.size() > limit) fail(cause::usage, "{}: the file is larger than the limit of 1 MiB", only->name);
-    written_text file{only->name, {}};
-    std::string_view const all = bytes.text();
-    for (std::size_t at = all.starts_with(utf8_bom) ? utf8_bom.size() : 0; at < all.size(); ++at)
-        if (all.substr(at, 2) != "\r\n") file.text += all[at] == '\r' ? '\n' : all[at];
-    if (std::size_t const at = std::min(find_invalid_utf8(file.text), file.text.find('\0')); at != std::string::npos)
-        file.refuse(at, "the byte 0x{:02X} is not UTF-8 text; save the file as UTF-8", file.text[at] & 0xFF);
+    while (only->bytes->read_into(bytes, longest_written_text) != 0)
+        if (bytes.size() > longest_written_text)
+            fail(cause::usage, "{}: the file is larger than the limit of 1 MiB", only->name);
+    written_text file{only->name, std::string(bytes.text())};
+    tidy_written_text(file.text, [&](std::size_t at, std::string_view why) { file.refuse(at, "{}", why); });
     return file;
 }
 

@@ -81,7 +81,7 @@ TEST_CASE("rules of all origins are tested on every row, until reading begins") 
     for (int const id : {1, -7, 1, 107, 2, 8}) text += fmt::format("{},2024-05-06\n", id);
     auto const visits = tables.add("visits", visits_file{}, {{"text", text}}, ps::unique<"id">, "id % 2 = 0 or id = 1");
     visits.add_rules([](visit const& each) { return each[col<"id">] != 107; });
-    CHECK(error_of([&] { tables["visits"].add_rules("ib > 0"); }).ends_with(R"(the nearest is "id")"));
+    CHECK(error_of([&] { tables["visits"].add_rules("ib > 0"); }).ends_with(R"((did you mean "id"?))"));
     tables["visits"].add_rules("id != 8");
 
     for (ps::run_options const& options : schedules(ps::discard)) {

@@ -42,8 +42,9 @@ TEST_CASE("text rules are read as people write them") {
 
 TEST_CASE("a mistake in a text rule has its position") {
     std::pair<string, string> const cases[] = {
-        {"empno > 0\r\n  empn < 7800", R"(2:3: there is no column "empn"; the nearest is "empno")"},
-        {"job = \"CLERK\"", R"(1:7: there is no column "CLERK"; the nearest is "empno", and text goes in single)"},
+        {"empno > 0\r\n  empn < 7800", R"(2:3: there is no column "empn" (did you mean "empno"?))"},
+        {"job = \"CLERK\"",
+         R"(1:7: there is no column "CLERK"; the valid ones are empno, job, hired on; text goes in single)"},
         {"'é' = 'e' and job > 3", "1:19: text cannot be compared with an integer"},
         {"job in ('a', 3)", "1:14: text cannot be compared with an integer"},
         {"job = null", "1:5: a comparison with null is never true or false"},
@@ -63,7 +64,7 @@ TEST_CASE("a mistake in a text rule has its position") {
         {"empno < 99999999999999999999", "1:9: \"99999999999999999999\" has too many digits"},
         {"0.0000000001 * 0.000000001 > 0", "1:14: the product has 19 decimals"},
         {"round(empno, empno) > 0", "1:14: round keeps a fixed number of decimals"},
-        {"lenght(job) > 0", R"(1:1: there is no function "lenght"; the nearest is length)"},
+        {"lenght(job) > 0", R"(1:1: there is no function "lenght" (did you mean "length"?))"},
         {"upper(empno) = ''", "1:1: upper takes (text), not (an integer)"},
         {"if_else(true, job, 1) = 1", "1:1: if_else cannot choose between text and an integer"},
         {"coalesce(job) = ''", "1:1: coalesce takes 2 arguments, not 1"},
@@ -78,10 +79,11 @@ TEST_CASE("a mistake in a text rule has its position") {
         {"at_least(3, true, true)", "1:10: expected a count from 0 to 2"},
         {"job = 'caf\xE9'", "1:11: the byte 0xE9 is not UTF-8"},
         {"", " the file is empty"},
+        {"\xEF\xBB\xBF\r\n", " the file is empty"},
         {"\xFF\xFEj", "1:1: the text looks like UTF-16"},
         {repeated("not ", 5000) + "true", "1:405: the rule is nested deeper than the limit of 100 levels"},
         {repeated("1+", 5000) + "1 > 0", "1:200: the rule is nested deeper than the limit of 100 levels"},
-        {string((1 << 20) + 1, ' '), "1:1: the rules are longer than the limit of 1048576 bytes"}};
+        {string((1 << 20) + 1, ' '), " the file is larger than the limit of 1 MiB"}};
     folder const files;
     for (auto const& [text, message] : cases) {
         string const path = files.put("staff.rules", text);
@@ -91,7 +93,7 @@ TEST_CASE("a mistake in a text rule has its position") {
     }
     CHECK(error_of([] {
               return ps::extract<employee>(ps::csv("none.csv")) | ps::validate(ps::text_rules("1 < empn"));
-          }) == R"(the rule "1 < empn", position 5: there is no column "empn"; the nearest is "empno")");
+          }) == R"(the rule "1 < empn", position 5: there is no column "empn" (did you mean "empno"?))");
 }
 
 TEST_CASE("a text rule is reported as it is written") {
@@ -116,7 +118,7 @@ TEST_CASE("text rules meet run-time columns before the first row") {
         for (string const& input : {staff, string("empno,job\n")})
             CHECK(error_of([&] {
                       return checked(input, "jb = ''").run(options);
-                  }).ends_with(R"(there is no column "jb"; the nearest is "job")"));
+                  }).ends_with(R"(there is no column "jb" (did you mean "job"?))"));
     }
 }
 

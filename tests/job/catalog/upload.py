@@ -71,6 +71,8 @@ def check_mistakes(sources):
         assert words in upload(*arguments, code=2), arguments
     assert "breaks the rule left >= entered" in upload("load", "x.db", *sources, code=3)
     assert not list(Path().glob("x.*"))
+    upload("load", "x.db", "--summary", "failed.json", code=2)
+    assert "settings are missing" in Path("failed.json").read_text()
     secret = [*sources[2:], "--set", "parking_url=http://u:hush@127.0.0.1/r?key=hush"]
     shown = upload("load", "x.db", *secret, "--explain") + upload("settings", *secret)
     assert "table(employees)" in shown

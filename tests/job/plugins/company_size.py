@@ -24,10 +24,10 @@ class Inbox(http.server.BaseHTTPRequestHandler):
         pass
 
 
-def run(*arguments, status=0, **environment):
+def run(*arguments, output=None, status=0, **environment):
     """What the program posts, and its error output."""
     posts.clear()
-    url = f"http://127.0.0.1:{server.server_port}/items#format=json"
+    url = output or f"http://127.0.0.1:{server.server_port}/items#format=json"
     done = subprocess.run(
         [PROGRAM, "--output", f"items={url}", *arguments],
         capture_output=True,
@@ -91,12 +91,63 @@ def check(path):
     assert "the number of employees is negative" in (folder / "rejects.csv").read_text()
 
     _, log = run(*changed(path, stage="before templates"), status=2)
-    assert 'there are "after templating", "before templating"' in log, log
+    assert "the valid ones are after templating, before templating" in log, log
     _, log = run(*changed(path, config={"hug": 1}), status=2)
-    assert 'no config key "hug"; it has "huge", "large", "medium"' in log, log
+    assert 'no config key "hug"; the valid ones are huge, large, medium' in log, log
     _, log = run(*changed(path, stage="after templating"), status=2)
     assert 'title.txt:1:27: there is no column "size"' in log, log
+    check_resuming(secret=changed(path, config={"huge": "${HUGE_FROM}"}))
     return items
+
+
+def check_resuming(secret):
+    title = folder / "title.txt"
+    title.write_bytes(b"\xef\xbb\xbf{company} is {size}\r\n")
+    saved = [*secret, "--param", "title=title.txt", "--checkpoints", "saved"]
+    whole, _ = run(*saved, HUGE_FROM="110001")
+    assert whole[0]["title"] == "Alder Devices is Huge", whole
+    # This device takes no bytes, so the run fails after its last checkpoint.
+    run(*saved, output="/dev/full#format=csv", status=4, HUGE_FROM="110001")
+
+    _, log = run(*saved, "--resume", status=2, HUGE_FROM="120000")
+    assert "has changed: the config of plug-in company_size;" in log, log
+    title.write_text("{ticker} is {size}")
+    _, log = run(*saved, "--resume", status=2, HUGE_FROM="110001")
+    assert 'has changed: the template of "title";' in log, log
+    title.write_text("{company} is {size}")
+    resumed, log = run(*saved, "--resume", HUGE_FROM="110001")
+    assert resumed == whole and "resuming from" in log, log
+
+
+def check_differences():
+    """Each plug-in of a hook point is saved and compared by itself."""
+    (folder / "same.py").write_text(
+        "import sys; input(); print('{\"protocol\": 1}', flush=True)\n"
+        'for n, _ in enumerate(sys.stdin, 1): print(\'{"id": %d, "items": [{}]}\' % n, flush=True)\n'
+    )
+    same = {"same": {"file_location": "same.py", "stage": "before templating"}}
+    both = json.loads((EXAMPLE / "pipelets.json").read_text()) | same
+    (folder / "both.json").write_text(json.dumps(both))
+    items, log = run("--plugins", "both.json", "--checkpoints", "steps", "--diff-by", "id")
+    assert "02-plug-in.difference.csv: rows added: 0, rows removed: 0, cells changed: 4" in log, log
+    assert "03-plug-in.difference.csv: rows added: 0, rows removed: 0, cells changed: 0" in log, log
+    return items
+
+
+def check_terminal():
+    """What a script says of an item does not steer the terminal."""
+    (folder / "plain.txt").write_text("{company}")
+    (folder / "loud.py").write_text(
+        "input(); print('{\"protocol\": 1}', flush=True); input()\n"
+        'print(r\'{"id": 1, "error": "a\\u001b[2J\\u009b"}\', flush=True)\n'
+    )
+    _, log = run(
+        *changed(EXAMPLE / "pipelets.json", file_location=folder / "loud.py", config={}),
+        "--param",
+        "title=plain.txt",
+        status=3,
+    )
+    assert log.endswith("a\\x1B[2J\\x9B\n"), log
 
 
 with (
@@ -107,6 +158,8 @@ with (
     threading.Thread(target=server.serve_forever, daemon=True).start()
     compiled = check(EXAMPLE / "pipelets.json")
     assert check(EXAMPLE / "python" / "pipelets.json") == compiled
+    assert check_differences() == compiled
+    check_terminal()
     printed = subprocess.run([PROGRAM], capture_output=True, check=True).stdout
     assert [json.loads(line) for line in printed.splitlines()] == compiled
     server.shutdown()

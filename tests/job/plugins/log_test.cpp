@@ -32,7 +32,7 @@ TEST_CASE("a log has a level, and the closest setting decides for a stage") {
     CHECK(lines == "warning w\ndebug   validate(n > 0): d\ninfo    validate(n > 0): 1\nwarning validate(n > 0): w\n"
                    "warning validated: w\ninfo    plug-in a: 1\nwarning plug-in a: w\n");
     CHECK(error_of([&] { ps::set_log_level(options, "a=loud"); }) ==
-          "there is no log level \"loud\"; there are debug, info, warning, error and off");
+          "there is no log level \"loud\"; the valid ones are debug, info, warning, error, off");
 }
 
 TEST_CASE("a log file is added to, with one line for each entry and no secret") {

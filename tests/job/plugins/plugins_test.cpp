@@ -168,18 +168,18 @@ TEST_CASE("mistakes in the plug-in file are errors that say where, and what is v
         {as_class + ",", "p.json:1:40: malformed JSON: expected a key in double quotes but found \"}\""},
         {R"("stage": "b")", "p.json:1:31: plug-in p has the key \"stage\" twice"},
         {R"("confg": {})",
-         R"(p.json:1:31: there is no key "confg" for a plug-in; there are "class", "config", "file_location")"},
-        {R"("config": {})", R"(p.json:1:7: no plug-in "p" is compiled in (there are "copies", "echo"))"},
+         R"(p.json:1:31: plug-in p: there is no key "confg"; the valid ones are class, config, file_location)"},
+        {R"("config": {})", R"(p.json:1:7: there is no compiled plug-in "p"; the valid ones are copies, echo;)"},
         {R"("file_location": "no.py")", "p.json:1:39: there is no file no.py"},
         {R"("file_location": "p.json")", "p.json:1:39: p.json cannot be run"},
         {R"("file_location": "${HOME}/a.py")", "p.json:1:39: ${VARIABLE} is expanded only in \"config\""},
         {as_class + R"(, "on_failure": "skip")", R"("on_failure" is "stop" or "bad_row")"},
         {as_class + R"(, "timeout": 5)", "\"timeout\" is for a script"},
-        {as_class + R"(}, "echo": {"stage": "c")", R"(p.json:1:60: there is no hook point "c"; there are "a")"},
+        {as_class + R"(}, "echo": {"stage": "c")", R"(p.json:1:60: there is no hook point "c"; the valid ones are a)"},
         {as_class + R"(, "config": {"frist": 1})",
-         R"(p.json:1:61: plug-in p has no config key "frist"; it has "first", "token")"},
+         R"(p.json:1:61: plug-in p: there is no config key "frist"; the valid ones are first, token)"},
         {as_script + R"(, "config": {"frist": 1})",
-         R"(has no config key "frist"; it has "declare", "fault", "first", "token")"},
+         R"(no config key "frist"; the valid ones are declare, fault, first, token)"},
         {as_class + R"(, "config": {"first": "x"})",
          "p.json:1:7: plug-in p: the config key \"first\" is to be an integer"},
         {R"("class": "echo", "config": {"form": "n"})", R"(plug-in p: the config needs the key "from"; it has "form")"},
@@ -188,8 +188,7 @@ TEST_CASE("mistakes in the plug-in file are errors that say where, and what is v
         {as_class + R"(, "config": {"token": "${a b}"})", "write ${VARIABLE} with letters, digits and _"},
         {R"("class": "echo", "config": {"from": "n", "to": "name"})",
          R"(p.json:1:7: plug-in p does not fit the rows at "a": it adds the column "name", which is already there)"},
-        {declaring(R"({"needs": {"nme": "text"}})"),
-         R"(there is no column "nme" (did you mean "name"?); there are "name", "n")"},
+        {declaring(R"({"needs": {"nme": "text"}})"), R"(there is no column "nme" (did you mean "name"?))"},
         {declaring(R"({"needs": {"name": "date"}})"), "it needs \"name\" as a date, but that is text"},
         {declaring(R"({"adds": {"x": "string"}})"), "but the types are any, boolean, "},
         {declaring(R"({"protocol": 2})"), "but this program speaks \"protocol\" 1"},
@@ -205,7 +204,7 @@ TEST_CASE("mistakes in the plug-in file are errors that say where, and what is v
         CHECK(message.find(each.second) != string::npos);
     }
     CHECK(test.error([&] { test.one(as_class).check_hooks(); }) ==
-          "p.json:1:17: there is no hook point \"a\"; there are none");
+          "p.json:1:17: there is no hook point \"a\", nor any other");
     CHECK(test.error([&] { test.load("{\"p\": {"); }) == "p.json:1:8: the JSON ends too early");
     CHECK(error_of([&] {
               hooked(test.one(R"("class": "echo", "config": {"from": "name", "to": "x"})"), "skip,1\n").run();

@@ -42,8 +42,7 @@ TEST_CASE("a template fills in columns by fmt's specs") {
 
 TEST_CASE("a mistake in a template's file is found with its position") {
     std::pair<string, string> const cases[] = {
-        {"a\né {unit prise}",
-         "t.txt:2:3: there is no column \"unit prise\" (did you mean \"unit price\"?); there are \"name\", "},
+        {"a\né {unit prise}", "t.txt:2:3: there is no column \"unit prise\" (did you mean \"unit price\"?)"},
         {"{name", "t.txt:1:1: this { is not closed; write {{ for a brace"},
         {"{n:{n}}", "t.txt:1:1: this { is not closed"},
         {"\n", "t.txt:1:1: the template is empty"},

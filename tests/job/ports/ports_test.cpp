@@ -111,6 +111,21 @@ TEST_CASE("A job reports all that is missing, and refuses a label that it has") 
     CHECK(error_of([] { return ps::job("idle").run(); }) == "the job idle has no pipeline: call define");
 }
 
+TEST_CASE("An input that a job asks for twice is read once, since it may be a pipe") {
+    string both;
+    ps::job job("twice");
+    auto const in = job.input<item>("items", "", ps::csv(ps::from_memory(items + "x,d\n")));
+    auto const out = job.output("all", "", ps::csv(ps::to_memory(both)));
+    job.define([=](ps::job_context const& run) { return ps::concat(run.read(in), run.read(in)) | run.write(out); });
+    folder const here;
+    for (string const& saved : {string(), here / "saved"}) {
+        ps::summary const done = job.run({}, {.bad_rows = ps::discard}, {.every_stage = saved});
+        CHECK(std::exchange(both, "") == items + "1,a\n2,b\n3,c\n");
+        CHECK(done.read == 4);
+        CHECK(done.bad == 1);
+    }
+}
+
 TEST_CASE("A description shows defaults without their secrets") {
     string const text = splitter("postgresql://me:hunter2@127.0.0.1/shop").describe();
     CHECK(text.find(R"("items":{"help":"","required":false,"default":")") != string::npos);

@@ -150,6 +150,7 @@ def usage():
         ("needs --report", "--samples", "1"),
         ("warning", "--log-level", "loud"),
         ("cannot resume", "--resume"),
+        ("--rule has no rule", "--rule", "users="),
     ]:
         refused(USAGE, words, *arguments)
     assert "two outputs" in run("--rejects", "-", code=USAGE).stderr
@@ -263,7 +264,15 @@ def bad_rows():
     refused(BAD_DATA, "purchases.csv:3: ", *rules)
     kept = run(*rules, "--discard-bad-rows").stdout
     assert "Chidi" not in kept and "Björn,SE,1,18.50" in kept, kept
-    refused(USAGE, "a.rules:1:1", "--rules", "users=a.rules")
+    typed = ["--rule", "purchases=quantity < 4", "--rule", "purchases=user_id != 3"]
+    assert run(*typed, "--discard-bad-rows").stdout == kept
+    # A run that cannot even start does not leave the documents of an earlier one.
+    refused(USAGE, "a.rules:1:1", "--rules", "users=a.rules", *watched)
+    for name in ("summary.json", "report.html", "run.log"):
+        assert "a.rules:1:1" in Path(name).read_text(), name
+    assert not json.loads(Path("summary.json").read_text())["succeeded"]
+    refused(USAGE, "two outputs", "--output", "spending=out.csv", "--report", "./out.csv")
+    assert Path("out.csv").read_text() == SPENDING
 
     run("--checkpoints", "saved", "--diff-by", "user_id", "--diff-by", "day")
     assert list(Path("saved").glob("*.jsonl")) and list(Path("saved").glob("*.difference.csv"))

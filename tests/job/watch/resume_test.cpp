@@ -1,6 +1,7 @@
 #include "support/test.hpp"
 
 #include <penstock/job/checkpoint.hpp>
+#include <penstock/job/rules/stage.hpp>
 #include <penstock/sqlite.hpp>
 
 #include <sys/wait.h>
@@ -165,6 +166,9 @@ TEST_CASE("resuming is refused when something has changed") {
     b.input = b.files / "in*.csv";
     b.fail(b.usual(), terms);
     CHECK(contents(b.saved).find("secret") == string::npos);
+    ps::detail::encoder reversible;
+    reversible.number(ps::detail::checksum("secret monday"));
+    CHECK(contents(b.saved).find(reversible.bytes.text()) == string::npos);
     CHECK(b.refusal(b.usual(), {.facts = {{"the parameter day", "tuesday"}}}) == changed + "the parameter day");
     CHECK(b.refusal(b.usual(), {.facts = {{"a flag", ""}}}) == changed + "the parameter day, a flag");
     CHECK(b.refusal(b.ending(b.read(b.input) | ps::checkpoint(b.saved)), terms) == changed + "the pipeline");
@@ -175,6 +179,17 @@ TEST_CASE("resuming is refused when something has changed") {
     fs::remove(b.files / "in2.csv");
     fs::last_write_time(rules, fs::last_write_time(rules) + std::chrono::seconds(1));
     CHECK(b.refusal(b.usual(), terms) == changed + "the file " + rules);
+}
+
+TEST_CASE("resuming is refused when the text of earlier rules has changed") {
+    bench b;
+    auto const checked = [&](string const& early, string const& late) {
+        return b.ending(b.early() | ps::validate(ps::text_rules(early, "early.rules")) | ps::checkpoint(b.saved) |
+                        ps::validate(ps::text_rules(late, "late.rules")));
+    };
+    b.fail(checked("id < 7", "id > 0"));
+    CHECK(b.refusal(checked("id < 6", "id > 0")).ends_with("has changed: the rules of validate(early.rules)"));
+    CHECK(b.refusal(checked("id < 7", "id > 1")) == "no error");
 }
 
 TEST_CASE("a checkpoint of another program is refused") {
@@ -204,6 +219,38 @@ TEST_CASE("a run that has committed but not delivered is finished") {
     bench b;
     ps::task const job = b.early() | ps::checkpoint(b.saved) | ps::write(ps::script({"false"}));
     CHECK(error_of([&] { return b.run(job); }).starts_with("committed but not delivered"));
+    CHECK(b.refusal(job).ends_with("its run has finished"));
+}
+
+/// A sink during whose commit the run is interrupted.
+struct interrupting_sink {
+    struct output final : ps::participant, ps::writer {
+        optional<ps::monitor> watch;
+
+        string name() const override { return "interrupting"; }
+        void prepare() override {}
+        void commit() override { watch.value().interrupt(); }
+        void begin(ps::schema const&) override {}
+        void append(ps::morsel&) override {}
+    };
+
+    ps::monitor watch;
+
+    static string describe() { return "interrupting"; }
+    std::unique_ptr<ps::writer> open(ps::write_context const& run) const {
+        auto const committer = std::make_shared<output>();
+        committer->watch = watch;
+        run.outputs.add(committer);
+        return std::make_unique<output>();
+    }
+};
+
+TEST_CASE("a run that is interrupted while it commits is finished") {
+    bench b;
+    ps::monitor const watch;
+    ps::task const job = b.early() | ps::checkpoint(b.saved) | ps::write(interrupting_sink{watch});
+    CHECK(b.run(job, {}, ps::run_options{.bad_rows = ps::discard, .watch = watch}).written == 5);
+    CHECK(watch.is_interrupted());
     CHECK(b.refusal(job).ends_with("its run has finished"));
 }
 

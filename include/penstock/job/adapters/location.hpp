@@ -38,13 +38,6 @@ inline std::vector<std::string> split_at_commas(std::string_view text) {
     return parts;
 }
 
-/// The position of `given` among the `valid` names.
-inline std::size_t choice_among(std::string_view what, std::string_view given, std::vector<std::string> const& valid) {
-    auto const found = std::ranges::find(valid, given);
-    if (found == valid.end()) refuse_unknown(what, given, valid);
-    return static_cast<std::size_t>(found - valid.begin());
-}
-
 /// "ADDRESS#name=value&name=value". An adapter takes the options that it knows, and the rest are an error.
 class location_text {
 public:

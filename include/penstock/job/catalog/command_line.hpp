@@ -58,12 +58,11 @@ public:
 
     int run(int count, char const* const* arguments) {
         return run_command(app_, count, arguments, [&] {
-            change_tables();
             if (app_.got_subcommand("list")) list();
             else if (app_.got_subcommand("fields")) fmt::print("{}\n", fields(tables_[table_]));
             else if (app_.got_subcommand("settings")) list_settings();
-            else if (app_.got_subcommand("rows")) perform(rows());
-            else if (app_.got_subcommand("load")) perform(load());
+            else if (app_.got_subcommand("rows")) perform(&catalog_commands::rows);
+            else if (app_.got_subcommand("load")) perform(&catalog_commands::load);
             else fail(cause::usage, "name a command: list, fields, settings, rows or load");
         });
     }
@@ -76,8 +75,7 @@ private:
 
     void add_reading_flags(CLI::App& command) {
         add_setting_flag(command);
-        add_repeatable(command, "--rule", rules_, "TABLE=RULE", "Add a rule, such as \"staff=empno < 7800\"");
-        add_repeatable(command, "--rules", rule_files_, "TABLE=FILE", "Add the rules in a file");
+        rules_.add_to(command, "TABLE");
         command.add_flag("--explain", explains_, "Print the plan, and do not run it");
         running_.add_to(command);
     }
@@ -90,10 +88,7 @@ private:
                 tables_[name.substr(0, dot)].set(name.substr(dot + 1), value);
         for (auto const& [name, value] : given)
             if (name.find('.') == nowhere) tables_.set(name, value);
-        for (std::string const& each : rule_files_)
-            for (auto const& [table, path] : assignments({each}, "--rules")) tables_[table].add_rules(rules_file(path));
-        for (std::string const& each : rules_)
-            for (auto const& [table, text] : assignments({each}, "--rule")) tables_[table].add_rules(text);
+        for (auto const& [table, rules] : rules_.rules()) tables_[table].add_rules(rules);
     }
 
     void list() const {
@@ -115,7 +110,8 @@ private:
         return lines;
     }
 
-    void list_settings() const {
+    void list_settings() {
+        change_tables();
         constexpr std::array origins = {"missing", "catalog", "type", "instance"};
         for (source_table const& table : tables_.select(names_))
             for (std::string const& name : table.setting_names())
@@ -140,9 +136,13 @@ private:
             names_);
     }
 
-    void perform(task const& work) const {
-        if (explains_) fmt::print("{}\n", work);
-        else running_.run(work, tables_.name());
+    void perform(task (catalog_commands::*command)() const) {
+        auto const build = [&] {
+            change_tables();
+            return (this->*command)();
+        };
+        if (explains_) fmt::print("{}\n", build());
+        else running_.run(tables_.name(), build);
     }
 
     Catalog& tables_;
@@ -152,7 +152,8 @@ private:
     std::string location_;
     std::string form_ = "text";
     std::string format_ = "csv";
-    std::vector<std::string> names_, settings_, rules_, rule_files_;
+    std::vector<std::string> names_, settings_;
+    rule_flags rules_;
     std::optional<std::string> mode_;
     std::optional<std::uint64_t> limit_;
     bool explains_ = false;

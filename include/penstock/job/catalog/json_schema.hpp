@@ -1,19 +1,13 @@
 #pragma once
 
 #include <penstock/job/catalog/type_name.hpp>
-#include <penstock/value/write_text.hpp>
+#include <penstock/job/escaping.hpp>
 
 #include <string>
 #include <string_view>
 
 namespace penstock {
 namespace detail {
-
-inline std::string json_string(std::string_view text) {
-    buffer<char> out;
-    append_json_string(out, text);
-    return std::string(out.text());
-}
 
 inline std::string json_schema_of(column const& type);
 

@@ -3,6 +3,7 @@
 #include <penstock/engine/run_context.hpp>
 #include <penstock/job/checkpoints/journal.hpp>
 #include <penstock/job/checkpoints/options.hpp>
+#include <penstock/job/checkpoints/stage_facts.hpp>
 #include <penstock/job/checkpoints/terms.hpp>
 
 #include <algorithm>
@@ -40,7 +41,7 @@ public:
     /// The keeper of a plain run, whose checkpoints only save rows.
     checkpoint_keeper() = default;
     explicit checkpoint_keeper(checkpoint_options wanted) : options(std::move(wanted)), journal_(new journal) {
-        for (auto const& [name, value] : options.facts) now_.facts[name] = checksum(value);
+        for (auto const& [name, value] : options.facts) now_.facts[name] = digest_of_fact(value);
         now_.facts["the program"] = digest_of_program();
         now_.facts["the folder for checkpoints"] = checksum(options.every_stage);
         for (std::string const& path : options.files) now_.files[path] = stamp_of_files(path);
@@ -58,6 +59,7 @@ public:
     void join(run_context& run) {
         run.outputs.shared<checkpoint_keeper>(key, [&] { return shared_from_this(); });
         run.books.tell(*journal_);
+        of_stages_ = stage_facts::of(run);
         run.signals()->on_path = [weak = weak_from_this()](std::string const& path) {
             if (auto const self = weak.lock()) self->note_path(path);
         };
@@ -125,6 +127,7 @@ public:
 
     std::string name() const override { return "checkpoints"; }
     rank order() const override { return rank::delivery; }
+    bool is_helper() const override { return true; }
     void prepare() override {}
     void commit() override {
         if (journal_)
@@ -156,13 +159,16 @@ private:
         std::scoped_lock const lock(mutex_);
         checkpoint_terms made = now_;
         if (!site.obstacle.empty()) made.obstacle = site.obstacle;
+        for (stage_facts::fact const& each : of_stages_->all)
+            if (each.stage < site.before.end) made.facts[each.name] = digest_of_fact(each.value, made.facts[each.name]);
         made.first_stage = site.before.first;
         for (std::size_t i = site.before.first; i < site.before.end; ++i)
             made.stages.emplace_back(counts[i]).name = books.name_of(i);
         return made;
     }
 
-    std::unique_ptr<journal> journal_; ///< Null in a plain run.
+    std::unique_ptr<journal> journal_;             ///< Null in a plain run.
+    std::shared_ptr<stage_facts const> of_stages_; ///< Likewise.
     std::mutex mutex_;
     checkpoint_terms now_;
     bool resumes_ = false;

@@ -161,7 +161,7 @@ inline void add_stage_checkpoint(stream& flow, run_context& run, schema const* c
     if (std::filesystem::create_directories(folder, problem))
         std::filesystem::permissions(folder, std::filesystem::perms::owner_all, problem);
     if (problem) fail_system(folder.string(), "create", problem.value());
-    std::string const word = name.substr(0, name.find_first_not_of("abcdefghijklmnopqrstuvwxyz_"));
+    std::string const word = name.substr(0, name.find_first_not_of("abcdefghijklmnopqrstuvwxyz_-"));
     std::string const stem = folder / fmt::format("{:02}-{}", keeper->sites.size() + 1, word.empty() ? "stage" : word);
     add_checkpoint(flow, run, {stem + ".checkpoint", stem}, *columns);
 }

@@ -9,6 +9,7 @@
 #include <cstdint>
 #include <map>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace penstock::detail {
@@ -24,6 +25,11 @@ inline std::uint64_t stamp_of_files(std::string const& pattern) {
     } catch (error const&) { // NOLINT(bugprone-empty-catch): no file matches, which is for their reader to report
     }
     return checksum(listing);
+}
+
+/// A fact may hold a password, and a checksum could be run backwards to give eight bytes of it.
+inline std::uint64_t digest_of_fact(std::string_view value, std::uint64_t earlier = 0) {
+    return checksum(value, checksum(value, earlier)) >> 32;
 }
 
 inline std::uint64_t digest_of_program() {

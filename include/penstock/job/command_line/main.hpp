@@ -43,7 +43,8 @@ inline std::string declarations_as_help(job const& declared) {
 
 /// The options that say what a job's ports and parameters are.
 struct job_flags {
-    std::vector<std::string> inputs, outputs, modes, params, rules;
+    std::vector<std::string> inputs, outputs, modes, params;
+    rule_flags rules;
     std::optional<std::string> plugin_file;
     std::optional<std::size_t> limit;
     bool explains = false;
@@ -55,7 +56,7 @@ struct job_flags {
         add_repeatable(app, "--mode", modes, "[LABEL=]MODE",
                        "For tables: create, append, replace, recreate, upsert:KEY,... or replace_by:KEY,...");
         add_repeatable(app, "--param", params, "NAME=VALUE", "Set a parameter");
-        add_repeatable(app, "--rules", rules, "LABEL=FILE", "Check an input's rows against the rules in a file");
+        rules.add_to(app, "INPUT");
         app.add_option("--plugins", plugin_file, "Run the plug-ins that this JSON file names")->type_name("FILE");
         std::string const group = "Without writing anything";
         add_number(app, "--limit", limit, "Print the first rows of each output")->group(group);
@@ -73,8 +74,7 @@ struct job_flags {
         given.params = assignments(params, "--param");
         for (auto const& [label, text] : assignments(inputs, "--input")) given.inputs[label] = text;
         for (auto const& [label, text] : assignments(outputs, "--output")) given.outputs[label] = text;
-        for (std::string const& each : rules)
-            for (auto const& [label, path] : assignments({each}, "--rules")) given.rules[label] += rules_file(path);
+        given.rules = rules.rules();
         std::vector<std::string> labelled;
         for (std::string const& mode : modes) {
             if (mode.find('=') != nowhere) labelled.push_back(mode);
@@ -110,17 +110,18 @@ inline int main(job const& declared, int count, char const* const* arguments, ru
     app.add_flag("-h,--help", helps, "Print this help");
     wiring.add_to(app);
     running.add_to(app);
-    checkpoint_options saving;
-    detail::add_checkpoint_flags(app, saving);
+    detail::add_checkpoint_flags(app, running.saving);
+    auto const given = [&] {
+        job_arguments made = wiring.arguments_for(declared);
+        made.log = running.log();
+        return made;
+    };
     return detail::run_command(app, count, arguments, [&] {
         if (helps) return fmt::print("{}{}", app.help(), detail::declarations_as_help(declared));
-        job_arguments given = wiring.arguments_for(declared);
-        given.log = running.log();
-        if (wiring.describes) return fmt::print("{}\n", declared.describe(given));
-        task const work = declared.build(given, saving);
+        if (wiring.describes) return fmt::print("{}\n", declared.describe(given()));
+        if (wiring.explains) return fmt::print("{}\n", declared.build(given()));
         running.options.trial = running.options.trial || wiring.limit;
-        if (!wiring.explains) running.run(work, declared.name(), saving);
-        else fmt::print("{}\n", work);
+        running.run(declared.name(), [&] { return declared.build(given(), running.saving); });
     });
 }
 

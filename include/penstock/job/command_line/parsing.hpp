@@ -2,6 +2,7 @@
 
 #include <penstock/job/adapters/location.hpp>
 #include <penstock/job/command_line/signals.hpp>
+#include <penstock/job/escaping.hpp>
 #include <penstock/job/exit_code.hpp>
 #include <penstock/job/unknown.hpp>
 
@@ -74,7 +75,8 @@ inline void allow_extras(CLI::App& app) {
 /// Parses a command line and calls `action`. A failure is one line on standard error, and the result is the exit code.
 inline int run_command(CLI::App& app, int count, char const* const* arguments, std::function<void()> const& action) {
     auto const complain = [&](std::exception const& problem, int code) {
-        static_cast<void>(std::fprintf(stderr, "%s: %s\n", app.get_name().c_str(), problem.what()));
+        std::string const message = spelt_out(problem.what(), U"\n\t");
+        static_cast<void>(std::fprintf(stderr, "%s: %s\n", app.get_name().c_str(), message.c_str()));
         return code;
     };
     try {

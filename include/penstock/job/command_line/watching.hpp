@@ -12,7 +12,9 @@
 #include <chrono>
 #include <cstddef>
 #include <exception>
+#include <functional>
 #include <optional>
+#include <stdexcept>
 #include <string>
 #include <utility>
 #include <vector>
@@ -51,11 +53,13 @@ public:
         return log_.emplace(terms);
     }
 
-    /// Signals interrupt it. The summary and the report are written also if it fails.
-    summary run(task const& work, run_options options, checkpoint_options saving, std::string const& title) const {
+    /// Runs what `build` gives, with `options` and `saving` as it leaves them. Signals interrupt the run. The summary
+    /// and the report are written also if either fails, so that those of an earlier run are not taken for them.
+    void run(std::string const& title, run_options& options, checkpoint_options const& saving,
+             std::function<task()> const& build) {
         if (samples_ > 0 && !report_) fail(cause::usage, "--samples needs --report");
         monitor const watch = options.watch.emplace(options.watch.value_or(monitor({.samples = samples_})));
-        signal_guard const signals(watch);
+        std::optional<signal_guard> signals;
         auto const start = std::chrono::steady_clock::now();
         auto const save = [&](std::optional<std::string> problem) {
             std::chrono::duration<double> const taken = std::chrono::steady_clock::now() - start;
@@ -63,23 +67,39 @@ public:
         };
         summary done;
         try {
-            done = run_in_view(work, options, std::move(saving), watch);
+            static_cast<void>(log());
+            task const work(access::plan_of(build()) +
+                            plan_node{{}, [this](stream&, run_context& run) { reserve_documents(run.outputs); }});
+            signals.emplace(watch);
+            done = run_in_view(work, options, saving, watch);
         } catch (std::exception const& problem) {
-            std::string const message = log().without_secrets(problem.what());
+            std::string const message = log_ ? log_->without_secrets(problem.what()) : problem.what();
             // The caller prints it, so here it goes to the file alone.
-            logger({.console = false, .file = log_file_, .level = log().options().level}).error("{}", message);
-            if (std::string const unsaved = save(message); !unsaved.empty()) log().error("{}", unsaved);
-            throw;
+            if (log_)
+                logger({.console = false, .file = log_file_, .level = log_->options().level}).error("{}", message);
+            if (std::string const unsaved = save(message); !unsaved.empty())
+                log_.value_or(logger()).error("{}", unsaved);
+            if (auto const* const ours = dynamic_cast<error const*>(&problem)) throw error(ours->why(), message);
+            throw std::runtime_error(message);
         }
         // As any other failure, this would have a scheduler load the rows a second time.
         if (std::string const unsaved = save(std::nullopt); !unsaved.empty())
             fail(options.trial ? cause::outside : cause::undelivered, "{}{}",
                  options.trial ? "" : "committed but not delivered: ", unsaved);
-        if (!options.trial && ::isatty(STDERR_FILENO) == 1) fmt::print(stderr, "{}\n", done);
-        return done;
+        if (!options.trial && ::isatty(STDERR_FILENO) == 1) fmt::print(stderr, "{}\n", spelt_out(to_text(done), U"\n"));
     }
 
 private:
+    /// Throws if one of them would replace an output of the run, and that one is then not written.
+    void reserve_documents(transaction& outputs) {
+        for (std::optional<std::string>* const document : {&summary_, &report_}) {
+            if (!*document || **document == "-" || (*document)->starts_with("/dev/")) continue;
+            std::string const path = *std::exchange(*document, std::nullopt);
+            outputs.reserve(real_target(path), path);
+            *document = path;
+        }
+    }
+
     summary run_in_view(task const& work, run_options const& options, checkpoint_options saving,
                         monitor const& watch) const {
         run_log const logging(log(), watch);

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <penstock/job/escaping.hpp>
 #include <penstock/job/log.hpp>
 #include <penstock/job/plugins/plugin_file.hpp>
+#include <penstock/job/unknown.hpp>
 
 #include <algorithm>
 #include <cstdlib>
@@ -32,8 +34,8 @@ public:
     void check_all_taken() const {
         for (config_entry const& each : values_)
             if (!taken_.contains(each.key))
-                fail(cause::usage, "{}: {} has no config key {}; it has {}", each.where, entry_.shown(),
-                     excerpt(each.key), quoted_or_none(taken_));
+                fail(cause::usage, "{}: {}: {}", each.where, entry_.shown(),
+                     no_such("config key", each.key, {taken_.begin(), taken_.end()}));
     }
 
     std::string keys() const { return quoted_or_none(values_, &config_entry::key); }
@@ -41,13 +43,11 @@ public:
     /// The environment variables that it has drawn on.
     std::map<std::string, std::string> const& variables() const { return variables_; }
 
-    void append_json(buffer<char>& out) const {
-        out.push_back('{');
-        for (config_entry const& each : values_) {
-            append_json_string(out, each.key);
-            out.append(':' + each.json + ',');
-        }
-        close_json(out, '}');
+    /// As one object, secrets and all.
+    std::string json() const {
+        std::string members;
+        for (config_entry const& each : values_) add_to_list(members, json_string(each.key) + ':' + each.json, ",");
+        return '{' + members + '}';
     }
 
 private:
@@ -76,9 +76,7 @@ private:
                 continue;
             }
             log.hide(variable, variables_[variable] = value);
-            buffer<char> quoted;
-            append_json_string(quoted, value);
-            made += quoted.text().substr(1, quoted.size() - 2);
+            made += json_characters(value);
         }
         return made;
     }

@@ -4,6 +4,7 @@
 #include <penstock/job/plugins/plugin.hpp>
 #include <penstock/job/plugins/plugin_run.hpp>
 #include <penstock/job/plugins/script_plugin.hpp>
+#include <penstock/job/stepwise.hpp>
 #include <penstock/schema/reshaping.hpp>
 
 #include <algorithm>
@@ -38,12 +39,13 @@ public:
     }
 
     plugin_class const& class_of(plugin_entry const& entry) const {
-        auto const found = std::ranges::find(options.classes, entry.class_name, &plugin_class::name);
-        if (found == options.classes.end())
-            fail(cause::usage,
-                 "{}: no plug-in {} is compiled in (there are {}), and a script needs a \"file_location\"", entry.where,
-                 excerpt(entry.class_name), quoted_or_none(options.classes, &plugin_class::name));
-        return *found;
+        std::vector<std::string> names;
+        for (plugin_class const& each : options.classes) {
+            if (each.name == entry.class_name) return each;
+            names.push_back(each.name);
+        }
+        fail(cause::usage, "{}: {}; a script needs a \"file_location\"", entry.where,
+             no_such("compiled plug-in", entry.class_name, names));
     }
 
     void add_hook(std::string const& name) {
@@ -55,8 +57,8 @@ public:
         std::scoped_lock const lock(mutex_);
         for (plugin_entry const& each : entries)
             if (!hooks_.contains(each.stage))
-                fail(cause::usage, "{}: there is no hook point {}; there are {}", each.stage_where, excerpt(each.stage),
-                     quoted_or_none(hooks_));
+                fail(cause::usage, "{}: {}", each.stage_where,
+                     no_such("hook point", each.stage, {hooks_.begin(), hooks_.end()}));
     }
 
     std::filesystem::path const file;
@@ -98,8 +100,12 @@ inline plan hook_plan(std::shared_ptr<plugin_set> const& set, std::string const&
                                                                         piece.count_rows();
                                                                     }});
                });
+    bool const has_objects = std::ranges::find(after, kind::object, &column::type) != after.end();
+    bool is_first = true;
     for (plugin_entry const& entry : set->entries) {
         if (entry.stage != point) continue;
+        // What follows the last is saved as after any stage.
+        if (!std::exchange(is_first, false)) whole = whole + stage_checkpoint_plan(has_objects ? nullptr : &after);
         whole = whole + plan(entry.shown(), "ordered", [set, &entry, &after](stream& flow, run_context& run) {
                     if (entry.script.empty())
                         add_class_plugin(flow, run, entry, set->class_of(entry), set->options.log, after);

@@ -4,6 +4,7 @@
 #include <penstock/formats/json/tree.hpp>
 #include <penstock/job/log.hpp>
 #include <penstock/job/text_file.hpp>
+#include <penstock/job/unknown.hpp>
 
 #include <unistd.h>
 
@@ -149,8 +150,10 @@ private:
                 file_.refuse(at, "\"timeout\" is a number of seconds above 0");
             entry.timeout = std::chrono::duration<double>(seconds);
         } else {
-            file_.refuse(at, "there is no key {} for a plug-in; there are {}", excerpt(value.key),
-                         R"("class", "config", "file_location", "interpreter", "on_failure", "stage", "timeout")");
+            file_.refuse(
+                at, "{}: {}", entry.shown(),
+                no_such("key", value.key,
+                        {"class", "config", "file_location", "interpreter", "on_failure", "stage", "timeout"}));
         }
     }
 

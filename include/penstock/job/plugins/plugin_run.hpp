@@ -1,5 +1,6 @@
 #pragma once
 
+#include <penstock/job/checkpoints/stage_facts.hpp>
 #include <penstock/job/plugins/plugin.hpp>
 
 #include <exception>
@@ -48,6 +49,7 @@ public:
         };
         binding_ = std::make_unique<shape_binding<item_layout>>(rows_, labels_at_end(flow, rows_), bind);
         flow.add_stage(run, entry.shown());
+        note_stage_fact(flow, run, "the config of " + entry.shown(), config.json());
         log.debug("loaded at {}", excerpt(entry.stage));
     }
 

@@ -102,13 +102,9 @@ private:
         how.environment = host.config.variables();
         script_ = std::make_unique<line_exchange>(how);
         buffer<char> hello;
-        hello.append(fmt::format(R"({{"protocol":{},"name":)", protocol));
-        append_json_string(hello, entry.name);
-        hello.append(R"(,"stage":)");
-        append_json_string(hello, entry.stage);
-        hello.append(R"(,"config":)");
-        host.config.append_json(hello);
-        hello.append("}\n");
+        hello.append(fmt::format(R"({{"protocol":{},"name":{},"stage":{},"config":{}}})", protocol,
+                                 json_string(entry.name), json_string(entry.stage), host.config.json()));
+        hello.push_back('\n');
         script_->send(std::move(hello));
         read_declaration(expect_message({}, "its declaration"));
     }

@@ -45,6 +45,8 @@ struct job_wiring {
     logger log;
     penstock::plugins plugins;
     std::map<std::string, text_rules> rules;
+    /// The rows of each input that the pipeline has asked for. Its users share them, since it may be a pipe.
+    std::map<std::string, plan> read;
     /// The columns that the pipeline gives to each output, as far as it has been built.
     std::map<std::string, schema const*> written;
     /// Stages may refer to what it has captured.
@@ -102,9 +104,10 @@ private:
     friend struct detail::output_stage;
 
     detail::plan input_plan(std::string const& label, schema const& columns) const {
-        detail::plan const rows = detail::extract_plan(detail::declared(wiring_.inputs, label, "input"), columns);
-        auto const found = wiring_.rules.find(label);
-        return found == wiring_.rules.end() ? rows : rows + detail::text_rules_plan(found->second, columns);
+        if (wiring_.read.contains(label)) return wiring_.read.at(label);
+        detail::plan rows = detail::extract_plan(detail::declared(wiring_.inputs, label, "input"), columns);
+        if (wiring_.rules.contains(label)) rows = rows + detail::text_rules_plan(wiring_.rules.at(label), columns);
+        return wiring_.read[label] = rows;
     }
 
     detail::plan output_plan(std::string const& label, schema const& has, schema const& wants) const {

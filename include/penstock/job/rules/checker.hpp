@@ -2,10 +2,12 @@
 
 #include <penstock/job/rules/operations.hpp>
 #include <penstock/job/rules/syntax.hpp>
+#include <penstock/job/unknown.hpp>
 #include <penstock/value/converter.hpp>
 
 #include <algorithm>
 #include <initializer_list>
+#include <set>
 #include <span>
 #include <string>
 #include <string_view>
@@ -82,13 +84,10 @@ private:
     term column_term(rule_syntax const& node) const {
         std::size_t const at = position_of(columns_, node.name);
         if (at == nowhere) {
-            std::vector<std::string_view> names;
-            for (column const& each : columns_) names.emplace_back(each.name);
-            std::string_view const near = names.empty() ? "" : names[nearest(node.name, names)];
-            bool const may_be_text = 2 * edit_distance(node.name, near) > node.name.size();
-            source_.refuse(node.at, fmt::format("there is no column {}{}{}", excerpt(node.name),
-                                                names.empty() ? "" : "; the nearest is " + excerpt(near),
-                                                may_be_text ? ", and text goes in single quotes" : ""));
+            std::vector<std::string> names(columns_.size());
+            std::ranges::transform(columns_, names.begin(), &column::name);
+            source_.refuse(node.at, no_such_among_many("column", node.name, names) +
+                                        (likely_meant(node.name, names).empty() ? "; text goes in single quotes" : ""));
         }
         column const& type = columns_[at];
         int const size = type.type == kind::decimal ? type.scale : type.type == kind::real ? type.bits % 64 : 0;
@@ -296,13 +295,13 @@ private:
     [[noreturn]] void no_overload(rule_syntax const& node, std::vector<term> const& operands) const {
         if (is_one_of(node.name, {"==", "!=", "<", "<=", ">", ">="})) cannot_compare(operands[0], operands[1], node.at);
         if (node.name == "!") require_condition(node.operands[0], operands[0]);
-        std::vector<std::string_view> names{"between", "one_of",   "least",   "greatest", "if_else",  "coalesce",
-                                            "is_null", "not_null", "all_of",  "any_of",   "at_least", "is_not_null",
-                                            "when",    "warn",     "named",   "date",     "instant",  "timestamp",
-                                            "days",    "hours",    "minutes", "seconds"};
+        std::set<std::string_view> names{"between", "one_of",   "least",   "greatest", "if_else",  "coalesce",
+                                         "is_null", "not_null", "all_of",  "any_of",   "at_least", "is_not_null",
+                                         "when",    "warn",     "named",   "date",     "instant",  "timestamp",
+                                         "days",    "hours",    "minutes", "seconds"};
         std::string ways;
         for (overload const& each : operation_table::all()) {
-            if (is_letter(each.name[0])) names.push_back(each.name);
+            if (is_letter(each.name[0])) names.insert(each.name);
             if (each.name != node.name) continue;
             std::string way;
             for (operand_terms const& wanted : std::span(each.operands).first(each.count))
@@ -310,8 +309,7 @@ private:
             if (ways.find('(' + way + ')') == nowhere) add_to_list(ways, '(' + way + ')', " or ");
         }
         if (ways.empty())
-            source_.refuse(node.at, fmt::format("there is no function {}; the nearest is {}", excerpt(node.name),
-                                                names[nearest(node.name, names)]));
+            source_.refuse(node.at, no_such_among_many("function", node.name, {names.begin(), names.end()}));
         std::string given;
         for (term const& each : std::span(operands).first(std::min<std::size_t>(operands.size(), 8)))
             add_to_list(given, phrase_of(each));

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <penstock/engine/stream.hpp>
+#include <penstock/job/checkpoints/stage_facts.hpp>
+#include <penstock/job/row_shape.hpp>
 #include <penstock/job/rules/text_rules.hpp>
 #include <penstock/stages/validate.hpp>
 
@@ -48,8 +50,7 @@ class rule_tester {
 public:
     /// Both outlive the tester.
     rule_tester(rule_set const& rules, schema const& declared)
-        : rules_(rules), compiled_(rules.compiled), declared_(declared),
-          group_(static_cast<std::size_t>(std::ranges::find(declared, kind::group, &column::type) - declared.begin())) {
+        : rules_(rules), compiled_(rules.compiled), declared_(declared), group_(row_shape::group_in(declared)) {
         if (!has_group()) check_against({});
     }
 
@@ -73,7 +74,7 @@ public:
     }
 
 private:
-    bool has_group() const { return group_ < declared_.size(); }
+    bool has_group() const { return group_ != nowhere; }
 
     /// Run-time columns come after the declared ones.
     void check_against(std::shared_ptr<column_labels const> labels) {
@@ -136,12 +137,13 @@ private:
 /// summary and rejects name the stage by its `owner` if it has one, and the plan by its rules.
 inline plan rule_set_plan(rule_set rules, schema columns, std::optional<bad_row_policy> policy = {},
                           std::string const& owner = {}) {
-    if (std::ranges::find(columns, kind::group, &column::type) == columns.end()) rules.written.check(columns);
+    if (row_shape::group_in(columns) == nowhere) rules.written.check(columns);
     std::string const line = describe_call("validate", rules.describe());
     bool const ordered = rules.is_ordered();
     auto build = [name = owner.empty() ? line : "validate " + owner, ordered, rules = std::move(rules),
                   columns = std::move(columns), policy = std::move(policy)](stream& flow, run_context& run) {
         flow.add_stage(run, name, policy);
+        if (!rules.written.empty()) note_stage_fact(flow, run, "the rules of " + name, rules.written.text());
         auto const testers = std::make_shared<std::vector<std::unique_ptr<rule_tester>>>(ordered ? 1 : run.threads);
         auto const work = [&rules, &columns, ordered, testers](morsel& piece) {
             auto& tester = (*testers)[ordered ? 0 : piece.worker];

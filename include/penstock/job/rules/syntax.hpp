@@ -251,24 +251,19 @@ struct parsed_rules {
     std::vector<rule_syntax> rules;
 
     explicit parsed_rules(rule_source given) : source(std::move(given)) {
-        std::string& text = source.text;
-        if (text.size() > longest_rules_text)
-            source.refuse(0, fmt::format("the rules are longer than the limit of {} bytes", longest_rules_text));
-        if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
-        if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF") || text.find('\0') != nowhere)
-            source.refuse(0, "the text looks like UTF-16 or binary data; save it as UTF-8");
-        if (std::size_t const at = find_invalid_utf8(text); at != nowhere)
-            source.refuse(at, fmt::format("the byte 0x{:02X} is not UTF-8; save the text as UTF-8", text[at] & 0xFF));
+        std::string& text = source.written.text;
+        if (text.size() > longest_written_text) source.refuse(0, "the rules are longer than the limit of 1 MiB");
+        tidy_written_text(text, [&](std::size_t at, std::string_view why) { source.refuse(at, why); });
         rules = rule_parser(source).parse();
     }
 
     /// A rule as it is written, on one line and cut to a length that suits a report.
     std::string wording_of(rule_syntax const& rule) const {
         constexpr std::size_t longest = 200;
-        std::string_view rest = std::string_view(source.text).substr(rule.begin, rule.end - rule.begin);
+        std::string_view rest = std::string_view(source.written.text).substr(rule.begin, rule.end - rule.begin);
         std::string made;
         while (!rest.empty() && made.size() <= 4 * longest) {
-            std::string_view const line = rest.substr(0, rest.find_first_of("\r\n"));
+            std::string_view const line = rest.substr(0, rest.find('\n'));
             if (!trimmed(line).empty()) add_to_list(made, trimmed(line), " ");
             rest.remove_prefix(std::min(line.size() + 1, rest.size()));
         }

@@ -1,8 +1,9 @@
 #pragma once
 
-#include <penstock/io/file_input.hpp>
 #include <penstock/job/rules/checked_rule.hpp>
+#include <penstock/job/text_file.hpp>
 
+#include <algorithm>
 #include <filesystem>
 #include <memory>
 #include <string>
@@ -17,7 +18,8 @@ public:
     text_rules() = default;
     /// A mistake of syntax throws, with its position. `file` is what messages call the text.
     explicit text_rules(std::string text, std::string file = {})
-        : parts_{std::make_shared<detail::parsed_rules const>(detail::rule_source{std::move(file), std::move(text)})} {}
+        : parts_{
+              std::make_shared<detail::parsed_rules const>(detail::rule_source{{std::move(file), std::move(text)}})} {}
 
     text_rules& operator+=(text_rules more) {
         for (auto& part : more.parts_) parts_.push_back(std::move(part));
@@ -31,7 +33,7 @@ public:
     /// All of the rules' text, without comments.
     std::string text() const {
         std::string all;
-        for (auto const& part : parts_) detail::add_to_list(all, part->source.text, "\n");
+        for (auto const& part : parts_) detail::add_to_list(all, part->source.written.text, "\n");
         return all;
     }
 
@@ -39,7 +41,7 @@ public:
     std::string describe() const {
         std::string list;
         for (auto const& part : parts_) {
-            if (!part->source.file.empty()) detail::add_to_list(list, part->source.file);
+            if (!part->source.written.name.empty()) detail::add_to_list(list, part->source.written.name);
             else
                 for (detail::rule_syntax const& each : part->rules) detail::add_to_list(list, part->wording_of(each));
         }
@@ -64,14 +66,12 @@ private:
 
 /// The rules in a UTF-8 file, which is read now.
 inline text_rules rules_file(std::filesystem::path const& path) {
-    input const file = detail::open_file(path.string(), {});
-    buffer<char> text;
-    while (text.size() <= detail::longest_rules_text && file.bytes->read_into(text, std::size_t{1} << 16) > 0) {}
+    detail::written_text file = detail::read_written_text(detail::file_place({path.string()}, true));
     // A failed copy leaves such a file, and it would turn all checks off.
-    if (text.empty())
+    if (std::ranges::all_of(file.text, detail::is_space))
         detail::fail(cause::usage, "{}: the file is empty; if it is meant to have no rules, say so in a # comment",
                      file.name);
-    return text_rules(std::string(text.text()), file.name);
+    return text_rules(std::move(file.text), std::move(file.name));
 }
 
 } // namespace penstock

@@ -34,7 +34,7 @@ class rule_scanner {
 
 public:
     /// Comments in `source` become spaces, so that a rule's text can serve as its name.
-    explicit rule_scanner(rule_source& source) : source_(source), text_(source.text) {}
+    explicit rule_scanner(rule_source& source) : source_(source), text_(source.written.text) {}
 
     std::vector<rule_token> scan() && {
         while (at_ < text_.size()) {
@@ -42,7 +42,7 @@ public:
             if (is_blank(c)) ++at_;
             else if (rest().starts_with(no_break_space)) at_ += no_break_space.size();
             else if (c == '#') skip_comment();
-            else if (c == '\n' || c == '\r' || c == ';') end_rule(c == ';');
+            else if (c == '\n' || c == ';') end_rule(c == ';');
             else if (c == '\'' || c == '"' || c == '`') take_quoted(c);
             else if (is_digit(c) || (c == '.' && is_digit(peek(1)))) take_number();
             else if (c != '.' && in_word()) take_word();
@@ -80,7 +80,7 @@ private:
     void add(form type, std::size_t begin) { add(type, begin, std::string(text_.substr(begin, at_ - begin))); }
 
     void skip_comment() {
-        while (peek() != '\n' && peek() != '\r') source_.text[at_++] = ' ';
+        while (peek() != '\n') source_.written.text[at_++] = ' ';
     }
 
     void end_rule(bool is_written) {
@@ -97,7 +97,7 @@ private:
         std::size_t const begin = at_++;
         std::string value;
         for (; peek() != quote || peek(1) == quote; at_ += peek() == quote ? 2 : 1) {
-            if (peek() == '\n' || peek() == '\r') source_.refuse(begin, "this quote is not closed on its line");
+            if (peek() == '\n') source_.refuse(begin, "this quote is not closed on its line");
             value += peek();
         }
         ++at_;

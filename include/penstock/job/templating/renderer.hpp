@@ -1,5 +1,6 @@
 #pragma once
 
+#include <penstock/job/checkpoints/stage_facts.hpp>
 #include <penstock/job/html.hpp>
 #include <penstock/job/row_shape.hpp>
 #include <penstock/job/templating/field_format.hpp>
@@ -127,6 +128,7 @@ inline plan rendering_plan(std::shared_ptr<text_template const> const& text, std
                 return renderer(*text, adds, declared, std::move(shape));
             });
         flow.add_stage(run, name);
+        note_stage_fact(flow, run, "the template of " + excerpt(adds), text->source.text);
         flow.add_step(step_mode::parallel, labelled_step{known, [binding](morsel& piece) {
                                                              if (renderer const* const bound = binding->settle(piece))
                                                                  bound->work(piece);

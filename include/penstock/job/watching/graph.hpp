@@ -3,6 +3,7 @@
 #include <penstock/job/html.hpp>
 #include <penstock/job/watching/figures.hpp>
 #include <penstock/job/watching/outcome.hpp>
+#include <penstock/value/ascii.hpp>
 #include <penstock/value/utf8.hpp>
 
 #include <algorithm>
@@ -87,8 +88,8 @@ inline std::string box_svg(graph_box box, stage_count const& counts, stage_state
     return fmt::format(R"(<g class="{0}"><title>{1}</title><rect x="{2}" y="{3}" width="{4}" height="{5}" rx="6"/>)"
                        R"(<svg x="{6}" y="{3}" width="{7}" height="{5}"><text y="18">{8}</text>)"
                        R"(<text y="35" class="counts">{9} out{10}</text></svg></g>)",
-                       role_name(state.role), page_text(bare_name(counts)), box.left, box.top, graph_box::width,
-                       graph_box::height, box.left + 10, graph_box::width - 14, page_text(bare_name(counts), 29),
+                       role_name(state.role), page_text(trimmed(counts.name)), box.left, box.top, graph_box::width,
+                       graph_box::height, box.left + 10, graph_box::width - 14, page_text(trimmed(counts.name), 29),
                        grouped(counts.out), bad);
 }
 

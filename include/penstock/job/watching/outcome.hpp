@@ -2,7 +2,6 @@
 
 #include <penstock/engine/monitor.hpp>
 
-#include <algorithm>
 #include <array>
 #include <optional>
 #include <string>
@@ -22,11 +21,6 @@ namespace detail {
 inline std::string_view role_name(stage_role role) {
     constexpr std::array<std::string_view, 5> names = {"source", "stage", "relay", "junction", "sink"};
     return names[static_cast<std::size_t>(role)];
-}
-
-/// Without the indent that shows a branch in a printed summary.
-inline std::string_view bare_name(stage_count const& stage) {
-    return std::string_view(stage.name).substr(std::min(stage.name.find_first_not_of(' '), stage.name.size()));
 }
 
 } // namespace detail

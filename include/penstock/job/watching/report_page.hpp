@@ -101,7 +101,7 @@ inline std::string rules_html(summary const& counts) {
     for (std::size_t i = 0; i < std::min(most, rules.size()); ++i) {
         auto const [rule, stage] = rules[i];
         rows += fmt::format("<tr>{}{}{}{}</tr>\n", text_field(rule->rule + (rule->is_warning ? " (warning)" : "")),
-                            text_field(rule->column), text_field(bare_name(*stage), 24),
+                            text_field(rule->column), text_field(trimmed(stage->name), 24),
                             figure_field(grouped(rule->count), !rule->is_warning));
     }
     return titled_table("Rules that fail most", {"Rule", "Column", "Stage"}, {"Failures"}, rows) +

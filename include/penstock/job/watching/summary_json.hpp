@@ -1,32 +1,24 @@
 #pragma once
 
+#include <penstock/job/escaping.hpp>
 #include <penstock/job/watching/outcome.hpp>
-#include <penstock/value/utf8.hpp>
-#include <penstock/value/write_text.hpp>
+#include <penstock/value/ascii.hpp>
 
 #include <fmt/ranges.h>
 
 #include <string>
-#include <string_view>
 
 namespace penstock {
 namespace detail {
 
-inline std::string summary_string(std::string_view text) {
-    buffer<char> out;
-    append_json_string(out, mended_utf8(text));
-    return std::string(out.text());
-}
-
 inline std::string stage_json(stage_count const& counts, stage_state const& state) {
     std::string rules;
     for (rule_count const& each : counts.rules)
-        add_to_list(rules,
-                    fmt::format(R"({{"rule": {}, "column": {}, "warning": {}, "count": {}}})",
-                                summary_string(each.rule), summary_string(each.column), each.is_warning, each.count));
+        add_to_list(rules, fmt::format(R"({{"rule": {}, "column": {}, "warning": {}, "count": {}}})",
+                                       json_string(each.rule), json_string(each.column), each.is_warning, each.count));
     return fmt::format(R"({{"name": {}, "role": "{}", "inputs": [{}], "in": {}, "out": {}, "bad": {}, )"
                        R"("dropped": {}, "added": {}, "seconds": {}, "rules": [{}]}})",
-                       summary_string(bare_name(counts)), role_name(state.role), fmt::join(state.inputs, ", "),
+                       json_string(trimmed(counts.name)), role_name(state.role), fmt::join(state.inputs, ", "),
                        counts.in, counts.out, counts.bad, counts.dropped(), counts.added(),
                        state.seconds ? fmt::format("{:.6f}", *state.seconds) : "null", rules);
 }
@@ -54,8 +46,8 @@ inline std::string summary_json(run_state const& run, run_outcome const& outcome
   ]
 }}
 )",
-                       detail::summary_string(outcome.title), !outcome.error,
-                       outcome.error ? detail::summary_string(*outcome.error) : "null", outcome.seconds, counts.read,
+                       detail::json_string(outcome.title), !outcome.error,
+                       outcome.error ? detail::json_string(*outcome.error) : "null", outcome.seconds, counts.read,
                        counts.written, counts.bad, counts.warnings, counts.skipped, stages);
 }
 
