@@ -52,16 +52,8 @@ private:
         return field + text.size() - fmt::formatted_size("{:{}}", text, field);
     }
 
-    /// Control characters are spelt out, so that data cannot steer the terminal.
     void add(std::string_view raw) {
-        std::string text;
-        for (std::size_t at = 0, start = 0; at < raw.size(); start = at) {
-            char32_t const code = next_character(raw, at);
-            if (code == '\n') text += "\\n";
-            else if (code < 0x20 || (code >= 0x7F && code < 0xA0) || code == not_a_character)
-                text += fmt::format("\\x{:02X}", raw[at - 1] & 0xFF);
-            else text += raw.substr(start, at - start);
-        }
+        std::string text = spelt_out(raw);
         std::size_t& width = widths_[cells_.size() % widths_.size()];
         width = std::max(width, width_on_screen(text));
         cells_.push_back(std::move(text));

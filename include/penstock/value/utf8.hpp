@@ -2,6 +2,8 @@
 
 #include <penstock/value/wide_bytes.hpp>
 
+#include <fmt/format.h>
+
 #include <cstddef>
 #include <string>
 #include <string_view>
@@ -35,6 +37,18 @@ inline std::string mended_utf8(std::string_view text) {
     for (std::size_t at = 0, start = 0; at < text.size(); start = at)
         mended += next_character(text, at) == not_a_character ? "\uFFFD" : text.substr(start, at - start);
     return mended;
+}
+
+/// `text` with its control characters spelt out, but for those in `kept`, so that it cannot steer a terminal.
+inline std::string spelt_out(std::string_view text, std::u32string_view kept = {}) {
+    std::string made;
+    for (std::size_t at = 0, start = 0; at < text.size(); start = at) {
+        char32_t const code = next_character(text, at);
+        bool const is_control = code < 0x20 || (code >= 0x7F && code < 0xA0) || code == not_a_character;
+        if (!is_control || kept.find(code) != std::u32string_view::npos) made += text.substr(start, at - start);
+        else made += code == '\n' ? "\\n" : fmt::format("\\x{:02X}", text[at - 1] & 0xFF);
+    }
+    return made;
 }
 
 /// Writes at most four bytes and returns their end.
