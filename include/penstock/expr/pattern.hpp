@@ -1,13 +1,19 @@
 #pragma once
 
 #include <penstock/expr/expression.hpp>
+#include <penstock/expr/simple_pattern.hpp>
 #include <penstock/value/utf8.hpp>
 
+// Otherwise each match takes its stack from one cache for all threads, and two threads are slower than one.
+#ifndef BOOST_REGEX_MAX_CACHE_BLOCKS
+#define BOOST_REGEX_MAX_CACHE_BLOCKS 0
+#endif
 #include <boost/regex.hpp>
 
 #include <cstdint>
 #include <cstring>
 #include <locale>
+#include <memory>
 #include <optional>
 #include <stdexcept>
 #include <string>
@@ -40,24 +46,25 @@ public:
     explicit text_pattern(std::string_view pattern) {
         std::string const spelt = with_perl_groups(pattern);
         widen(spelt);
-        constexpr auto syntax = boost::regex_constants::perl | boost::regex_constants::no_mod_m;
         try {
-            wide_.regex.imbue(std::locale::classic());
-            wide_.regex.assign(characters_, syntax | boost::regex_constants::save_subexpression_location);
+            wide_.compile(characters_);
         } catch (boost::regex_error const& problem) {
             fail(cause::usage, "the pattern {} is not valid: {}", excerpt(pattern), problem.what());
         }
         // Matching bytes is several times quicker, and the same if neither side has more than ASCII.
         if (!is_ascii(spelt) || spelt.find("\\x") != std::string::npos || spelt.find("\\0") != std::string::npos)
             return;
-        narrow_.regex.imbue(std::locale::classic());
-        narrow_.regex.assign(spelt, syntax);
+        narrow_.compile(spelt);
+        simple_ = std::make_shared<simple_pattern<Narrow> const>(spelt, &characters_of);
     }
 
     /// Whether all of `text` matches.
     bool matches(std::string_view text) const {
         text_ = text;
-        is_narrow_ = !narrow_.regex.empty() && is_ascii(text);
+        is_narrow_ = simple_ != nullptr && is_ascii(text);
+        std::optional<bool> const quickly = is_narrow_ ? simple_->matches(text, marks_) : std::nullopt;
+        is_simple_ = quickly.has_value();
+        if (quickly) return *quickly;
         try {
             if (is_narrow_) return narrow_.matches(text);
             widen(text);
@@ -70,6 +77,10 @@ public:
 
     /// What a group, counted from 0, took in the last match; nothing if it had no part in it.
     std::optional<std::string_view> group(std::size_t index) const {
+        if (is_simple_) {
+            if (marks_[2 * index] == nullptr) return std::nullopt;
+            return std::string_view(marks_[2 * index], marks_[2 * index + 1]);
+        }
         if (is_narrow_) {
             auto const& found = narrow_.found[static_cast<int>(index + 1)];
             return found.matched ? std::optional(std::string_view(found.first, found.second)) : std::nullopt;
@@ -98,13 +109,34 @@ public:
 private:
     template <class Character>
     struct matcher {
-        boost::basic_regex<Character> regex;
+        mutable boost::basic_regex<Character> regex;
+        mutable matcher const* owner = nullptr;
         mutable boost::match_results<Character const*> found;
 
+        void compile(std::basic_string<Character> const& pattern) const {
+            namespace flags = boost::regex_constants;
+            owner = this;
+            regex.imbue(std::locale::classic());
+            regex.assign(pattern, flags::perl | flags::no_mod_m | flags::save_subexpression_location);
+        }
+
         bool matches(std::basic_string_view<Character> text) const {
+            // Copies share the compiled pattern, whose reference count each match would write to.
+            if (owner != this) compile(regex.str());
             return boost::regex_match(text.data(), text.data() + text.size(), found, regex);
         }
     };
+
+    static typename simple_pattern<Narrow>::character_set characters_of(std::string_view set) {
+        matcher<Narrow> alone;
+        alone.compile(std::string(set));
+        typename simple_pattern<Narrow>::character_set members{};
+        for (std::size_t code = 0; code < members.size(); ++code) {
+            auto const character = static_cast<Narrow>(code);
+            members[code] = alone.matches({&character, 1});
+        }
+        return members;
+    }
 
     static bool is_ascii(std::string_view text) {
         std::uint64_t bits = 0;
@@ -124,7 +156,10 @@ private:
 
     matcher<Wide> wide_;
     matcher<Narrow> narrow_;
+    std::shared_ptr<simple_pattern<Narrow> const> simple_;
+    mutable typename simple_pattern<Narrow>::marks marks_{};
     mutable std::string_view text_;
+    mutable bool is_simple_ = false;
     mutable bool is_narrow_ = false;
     mutable std::basic_string<Wide> characters_;
     mutable std::vector<std::size_t> offsets_; ///< Of each character in `text_`, and of its end.
