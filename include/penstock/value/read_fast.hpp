@@ -8,6 +8,8 @@
 #include <array>
 #include <bit>
 #include <cstdint>
+#include <string>
+#include <string_view>
 
 // The usual spellings of numbers and dates, read a word at a time from padded text. False means only "ask
 // the full reader".
@@ -120,6 +122,12 @@ struct fast_path {
         else if constexpr (Kind == kind::date) return size == 10 && fast_date(text, out.integer);
         else if constexpr (Kind == kind::timestamp) return size == 19 && fast_timestamp(text, out.integer);
         else return size == 20 && text[19] == 'Z' && fast_timestamp(text, out.integer);
+    }
+
+    /// After `convert` has failed, for text that is not empty: a real with more digits, or an exponent.
+    [[gnu::noinline]] bool convert_long_real(std::string_view text, cell& out) const {
+        std::string why;
+        return mark == '.' && text[0] != '+' && read_real(text, out.real, why);
     }
 };
 

@@ -6,6 +6,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <bit>
 #include <charconv>
 #include <cmath>
@@ -89,7 +90,7 @@ inline char* put_decimal(char* out, std::int64_t units, std::size_t scale) {
 template <class Real>
 char* put_shortest(char* out, Real value) {
     char* const end = std::to_chars(out, out + scalar_room, value).ptr;
-    if (std::string_view(out, end).find_first_of(".en") != std::string_view::npos) return end;
+    if (!std::all_of(out + 1, end, is_digit)) return end;
     return std::copy_n(".0", 2, end);
 }
 

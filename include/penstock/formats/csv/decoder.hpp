@@ -17,12 +17,18 @@ struct csv_block final : origin {
     std::shared_ptr<csv_layout const> layout;
     std::shared_ptr<line_cutter> input;
     bool starts_input = false;
+    bool is_scanned = false;
     std::size_t size = 0; ///< Of the text that this morsel decodes; the rest goes to the next.
     std::size_t first_line = 0;
     std::size_t footer_rows = 0;
     std::optional<error> damage; ///< What ends the run after these records.
     buffer<csv_record> records;
     buffer<bool> respelt; ///< For each record, whether it is known not to be spelt as the writer would.
+
+    void scan() {
+        csv_scanner::scan(lines.text(), layout->dialect, index);
+        is_scanned = true;
+    }
 
     csv_text text() const { return {lines.text(), index, layout->dialect}; }
     std::optional<framing> frame() const override { return framing{layout->header}; }
@@ -71,6 +77,7 @@ public:
             }
             if (odd < count && first == odd) decode_record(first++);
         }
+        if (!block_.index.doubled.empty()) decode_doubled();
         columns_.add_provenance(piece_);
         if (block_.damage) piece_.fail_before(count, *block_.damage);
     }
@@ -241,10 +248,27 @@ private:
                 block_.respelt[record] |= size != 0;
                 if (size > 2 && text[0] == quote && quickly.template convert<Kind, Bytes>(text + 1, size - 2, out))
                     continue;
+                if constexpr (Kind == kind::real)
+                    if (size != 0 && quickly.convert_long_real({text, size}, out)) continue;
                 out = {};
                 if (size == 0 && nullable) continue;
             }
             decode_field(record, i);
+        }
+    }
+
+    /// The fast path of text has taken doubled quotes as they stand.
+    void decode_doubled() {
+        std::vector<std::size_t> text_columns(layout_.width, nowhere);
+        for (std::size_t i = 0; i < columns_.size(); ++i)
+            if (layout_.positions[i] != nowhere && columns_[i].fast_kind() == kind::text)
+                text_columns[layout_.positions[i]] = i;
+        std::uint32_t const* field = block_.index.doubled.begin();
+        for (std::uint32_t record = 0; record < block_.records.size(); ++record) {
+            csv_record const place = block_.records[record];
+            for (; field != block_.index.doubled.end() && *field < place.first + place.count; ++field)
+                if (std::uint32_t const at = *field - place.first; at < layout_.width && text_columns[at] != nowhere)
+                    decode_field(record, text_columns[at]);
         }
     }
 

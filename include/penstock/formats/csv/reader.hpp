@@ -5,6 +5,7 @@
 #include <penstock/formats/csv/layout.hpp>
 #include <penstock/io/place.hpp>
 
+#include <atomic>
 #include <memory>
 #include <utility>
 #include <vector>
@@ -38,7 +39,8 @@ public:
     void scan(morsel& piece) override {
         auto& block = piece.local<csv_block>(this);
         block.input->fill(block.lines);
-        csv_scanner::scan(block.lines.text(), block.layout->dialect, block.index);
+        block.is_scanned = false;
+        if (!guesses_badly_.load(std::memory_order_relaxed)) block.scan();
     }
 
     void confirm(morsel& piece) override {
@@ -50,7 +52,10 @@ public:
         block.damage.reset();
         block.size = block.footer_rows = 0;
         unterminated_ = (unterminated_ && !block.starts_input) || block.lines.unterminated;
-        if (!carried_.empty() && !take_carried(block)) return;
+        bool const is_wrong = !carried_.empty();
+        if (std::exchange(was_wrong_, is_wrong) == is_wrong && guesses_badly_ != is_wrong) guesses_badly_ = is_wrong;
+        if (is_wrong && !take_carried(block)) return block.index.clear();
+        if (is_wrong || !block.is_scanned) block.scan();
         std::string_view const text = block.lines.text();
         std::size_t const whole = block.text().whole_size();
         block.size = options_.footer_rows > 0 ? before_footer(block) : whole;
@@ -85,7 +90,6 @@ private:
         block.lines.begin = 0;
         block.lines.seal();
         carried_.clear();
-        csv_scanner::scan(block.lines.text(), block.layout->dialect, block.index);
         return true;
     }
 
@@ -118,6 +122,7 @@ private:
     std::size_t block_size_;
     bool untyped_;
     declared_columns columns_;
+    std::atomic<bool> guesses_badly_ = false; ///< After two wrong guesses in a row, until two would have been right.
     // Used in `claim`.
     input_series inputs_;
     std::shared_ptr<line_cutter> input_;
@@ -128,6 +133,7 @@ private:
     std::size_t scanned_ = 0;
     std::size_t next_line_ = 1;
     bool unterminated_ = false;
+    bool was_wrong_ = false;
 };
 
 } // namespace penstock::detail

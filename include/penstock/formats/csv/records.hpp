@@ -1,11 +1,11 @@
 #pragma once
 
+#include <penstock/formats/csv/quoting.hpp>
 #include <penstock/formats/csv/scanner.hpp>
 #include <penstock/value/arena.hpp>
 #include <penstock/value/ascii.hpp>
 #include <penstock/value/line_count.hpp>
 
-#include <algorithm>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -94,18 +94,12 @@ public:
         if (raw.ends_with('\r')) raw.remove_suffix(1);
         if (dialect_.trim) raw = trimmed(raw);
         if (!raw.starts_with(dialect_.quote)) return {raw};
-        std::size_t close = raw.find(dialect_.quote, 1);
-        if (close == raw.size() - 1) return {raw.substr(1, close - 1), true};
-        char* const text = memory.allocate(raw.size());
-        char* end = text;
-        for (std::size_t from = 1; close != std::string_view::npos;
-             close = raw.find(dialect_.quote, from = close + 2)) {
-            end = std::copy(raw.data() + from, raw.data() + close, end);
-            if (close + 1 == raw.size()) return {{text, end}, true};
-            if (raw[close + 1] != dialect_.quote) break;
-            *end++ = dialect_.quote;
-        }
-        return {raw, true, true};
+        if (raw.size() == 1 || !raw.ends_with(dialect_.quote)) return {raw, true, true};
+        std::string_view const inner = raw.substr(1, raw.size() - 2);
+        if (!has_any(inner, dialect_.quote)) return {inner, true};
+        char* const text = memory.allocate(inner.size() + padding);
+        char* const end = halve_quotes(text, inner, dialect_.quote);
+        return end != nullptr ? csv_field{{text, end}, true} : csv_field{raw, true, true};
     }
 
     std::vector<std::string> fields(csv_record record) const {

@@ -16,12 +16,21 @@ struct csv_index {
     /// The position of each delimiter and line end outside quotes, after one for "before the text". Of a CRLF
     /// it is the LF. So field k lies between `ends[k]` and `ends[k + 1]`.
     buffer<std::uint32_t> ends;
-    /// Positions in fields that are more than text between two quotes: doubled quotes, and bytes outside them.
+    /// Positions in quoted fields that have bytes outside their quotes.
     buffer<std::uint32_t> oddities;
+    buffer<std::uint32_t> doubled; ///< The fields that have doubled quotes, each as its k.
     std::size_t records = 0;       ///< Whole ones, comments included.
     std::size_t lines = 0;         ///< Line ends, quoted ones included.
     bool has_stray_quotes = false; ///< Inside fields that are not quoted.
     bool open_quote = false;       ///< The text ends inside quotes.
+
+    void clear() {
+        ends.clear();
+        oddities.clear();
+        doubled.clear();
+        records = lines = 0;
+        has_stray_quotes = open_quote = false;
+    }
 };
 
 class csv_scanner {
@@ -38,9 +47,7 @@ private:
 
     template <class Bytes>
     [[gnu::always_inline]] void run() {
-        index_.ends.clear();
-        index_.oddities.clear();
-        index_.has_stray_quotes = false;
+        index_.clear();
         std::uint32_t* out = index_.ends.room(text_.size() + 80);
         *out++ = UINT32_MAX;
         std::size_t records = 0;
@@ -70,7 +77,9 @@ private:
                 else inside = Bytes::parity(quotes ^= first) ^ was_inside;
             }
             std::uint64_t const closing = quotes & ~inside;
-            odd |= (closing << 1 | was_closing) & ~(separators | returns);
+            std::uint64_t const after_closing = closing << 1 | was_closing;
+            std::uint64_t doubled = after_closing & quotes;
+            odd |= after_closing & ~(separators | returns | quotes);
             std::uint64_t ends = separators & ~inside;
             std::uint64_t comment = 0;
             if (dialect_.comment != csv_dialect::none) [[unlikely]] {
@@ -79,10 +88,13 @@ private:
                 ends &= before;
                 line_ends &= before;
                 odd &= before;
+                doubled &= before;
                 ended_record = (ends & line_ends) >> 63;
             }
             records += static_cast<std::size_t>(std::popcount(ends & line_ends));
             lines += static_cast<std::size_t>(std::popcount(line_ends));
+            if (doubled != 0) [[unlikely]]
+                note_doubled(doubled, ends, out);
             out = Bytes::put_positions(out, ends, static_cast<std::uint32_t>(at));
             if (odd != 0) [[unlikely]]
                 index_.oddities.end_at(
@@ -104,6 +116,17 @@ private:
         index_.records = records;
         index_.lines = lines;
         index_.open_quote = was_inside != 0;
+    }
+
+    /// `ends` have yet to be written at `out`.
+    [[gnu::always_inline]] void note_doubled(std::uint64_t doubled, std::uint64_t ends, std::uint32_t const* out) {
+        do {
+            std::uint64_t const before = (doubled - 1) & ~doubled;
+            auto const field = static_cast<std::uint32_t>(out - index_.ends.data() - 1 + std::popcount(ends & before));
+            if (index_.doubled.empty() || index_.doubled.back() != field) index_.doubled.push_back(field);
+            std::uint64_t const later = ends & ~before;
+            doubled &= later | (0 - later);
+        } while (doubled != 0);
     }
 
     bool follows_only_blanks(std::size_t at) const {

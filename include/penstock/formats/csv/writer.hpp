@@ -1,6 +1,7 @@
 #pragma once
 
 #include <penstock/formats/csv/options.hpp>
+#include <penstock/formats/csv/quoting.hpp>
 #include <penstock/formats/csv/verbatim.hpp>
 #include <penstock/formats/declared_columns.hpp>
 #include <penstock/formats/text_writer.hpp>
@@ -41,8 +42,9 @@ private:
         may_copy_ = !defuses_ && !options_.crlf && std::ranges::all_of(styles_, &column_style::is_usual);
         if (options_.bom) bytes.append(utf8_bom);
         if (!options_.header || columns().empty()) return;
+        arena names;
         for (column const& each : columns()) {
-            put_text(bytes, each.name,
+            put_text(bytes, names.copy(each.name),
                      each.name.starts_with(utf8_bom) || same_ignoring_case(each.name.substr(0, 4), "sep="));
             bytes.push_back(dialect_.delimiter);
         }
@@ -50,12 +52,18 @@ private:
         bytes.append(options_.crlf ? "\r\n" : "\n");
     }
 
-    /// The text of one field, or if it is longer than `inside`, a pointer to it.
+    /// The text of one field, or if it is longer than `inside`, its position in `long_fields`.
     struct alignas(64) slot {
         static constexpr std::size_t inside = 48;
         char text[60];
         std::uint32_t size;
     };
+
+    /// Of the rows that this thread is about to join.
+    static buffer<char>& long_fields() {
+        thread_local buffer<char> fields;
+        return fields;
+    }
 
     void encode_rows(morsel& piece, buffer<char>& bytes) const override {
         if (piece.rows.width == 0) return;
@@ -87,6 +95,7 @@ private:
         for (; first < end; first += tile_rows(piece)) {
             std::size_t const count = std::min(tile_rows(piece), end - first);
             std::size_t size = count * (width + 1);
+            long_fields().clear();
             for (std::size_t i = 0; i < width; ++i) size += encode_column(piece, i, first, count, slots + i);
             bytes.end_at(join(slots, count, width, bytes.room(size)));
         }
@@ -102,7 +111,7 @@ private:
             std::size_t total = 0;
             for (slot *out = slots, *end = slots + count * width; out != end; out += width, value += width) {
                 if (!quickly(*value, *out)) [[unlikely]]
-                    put_in_slot(piece, *value, *out);
+                    put_in_slot(piece, *value, i, *out);
                 total += out->size;
             }
             return total;
@@ -113,7 +122,7 @@ private:
         case kind::real: return each_cell(put_only<kind::real>{});
         case kind::text:
             return with_widest_bytes([&]<class Bytes>(Bytes) __attribute__((always_inline)) {
-                return each_cell(put_short_text<Bytes>{dialect_, !defuses_ && dialect_.quote != csv_dialect::none});
+                return each_cell(put_short_text<Bytes>{dialect_, dialect_.quote != csv_dialect::none, defuses_});
             });
         default: return each_cell(put_only<kind::any>{});
         }
@@ -134,6 +143,7 @@ private:
     struct put_short_text {
         csv_dialect dialect;
         bool allowed;
+        bool defuses;
 
         [[gnu::always_inline]] bool operator()(cell const& value, slot& out) const {
             out.size = 0;
@@ -145,6 +155,7 @@ private:
             std::uint64_t const odd =
                 Bytes::equal(text, dialect.quote) | Bytes::equal(text, '\n') | Bytes::equal(text, '\r');
             if (edge <= ' ' || odd << (64 - size) != 0 || text[0] == dialect.comment) return false;
+            if (defuses && (may_start_formula(text[0]) || may_be_split(value.text()))) return false;
             std::size_t const quoted = Bytes::equal(text, dialect.delimiter) << (64 - size) != 0 ? 1 : 0;
             out.text[0] = dialect.quote;
             std::memcpy(out.text + quoted, text, slot::inside);
@@ -154,26 +165,32 @@ private:
         }
     };
 
-    [[gnu::noinline]] void put_in_slot(morsel& piece, cell const& value, slot& out) const {
-        auto const at = static_cast<std::size_t>(&value - piece.rows.cells.data());
-        piece.current = piece.rows.records[at / piece.rows.width];
-        thread_local buffer<char> field;
-        field.clear();
-        put_any(field, value, at % piece.rows.width);
-        out.size = cell::of_text(field.text()).size;
-        if (field.size() <= slot::inside) field.text().copy(out.text, slot::inside);
-        else store_word(out.text, &piece.memory.copy(field.text()).front());
+    [[gnu::noinline]] void put_in_slot(morsel& piece, cell const& value, std::size_t i, slot& out) const {
+        piece.current =
+            piece.rows.records[static_cast<std::size_t>(&value - piece.rows.cells.data()) / piece.rows.width];
+        buffer<char>& fields = long_fields();
+        std::size_t const at = fields.size();
+        fields.room(0);
+        put_any(fields, value, i);
+        out.size = cell::of_text(fields.text().substr(at)).size;
+        if (out.size > slot::inside) {
+            store_word(out.text, at);
+        } else {
+            std::memcpy(out.text, fields.data() + at, slot::inside);
+            fields.resize(at);
+        }
     }
 
     char* join(slot const* next, std::size_t count, std::size_t width, char* out) const {
         char const delimiter = dialect_.delimiter;
         bool const crlf = options_.crlf;
+        char const* const fields = long_fields().data();
         for (; count > 0; --count) {
             for (slot const* const end = next + width; next != end; ++next) {
                 std::size_t const size = next->size;
                 if (size <= slot::inside) [[likely]]
                     std::memcpy(out, next->text, slot::inside);
-                else std::memcpy(out, load_word<char const*>(next->text), size);
+                else std::memcpy(out, fields + load_word<std::size_t>(next->text), size);
                 out[size] = delimiter;
                 out += size + 1;
             }
@@ -186,36 +203,34 @@ private:
     /// Empty text is quoted to tell it from null, and blanks at the edges so that they are not trimmed.
     bool needs_quotes(std::string_view text) const {
         return text.empty() || text.front() == dialect_.comment ||
-               (dialect_.trim && (is_blank(text.front()) || is_blank(text.back()))) || has(text, dialect_.delimiter) ||
-               has(text, '\n') || has(text, '\r');
+               (dialect_.trim && (is_blank(text.front()) || is_blank(text.back()))) ||
+               has_any(text, dialect_.delimiter, '\n', '\r');
     }
 
-    static bool has(std::string_view text, char c) { return text.find(c) != nowhere; }
+    /// A spreadsheet may split at a semicolon or tab whatever our delimiter is, and so start a new cell.
+    static bool may_be_split(std::string_view text) { return has_any(text, ';', ',', '\t'); }
+    static bool may_start_formula(char c) { return c == '=' || c == '+' || c == '-' || c == '@'; }
 
     static bool looks_like_formula(std::string_view text) {
         if (text.empty()) return false;
-        std::string plain;
+        if (text[0] == '\t' || text[0] == '\r') return true;
         std::string_view const bare = trimmed(text);
-        return text[0] == '\t' || text[0] == '\r' ||
-               (!bare.empty() && std::string_view("=+-@").find(bare[0]) != nowhere &&
-                !to_plain_number(bare, '.', plain) && !to_plain_number(bare, ',', plain));
+        if (bare.empty() || !may_start_formula(bare[0])) return false;
+        std::string plain;
+        return !to_plain_number(bare, '.', plain) && !to_plain_number(bare, ',', plain);
     }
 
+    /// `text` is padded.
     void put_text(buffer<char>& bytes, std::string_view text, bool force_quotes = false) const {
-        // A spreadsheet may split at a semicolon or tab whatever our delimiter is, and so start a new cell.
-        bool const quoted = force_quotes || needs_quotes(text) || text.find(dialect_.quote) != nowhere ||
-                            (defuses_ && text.find_first_of(";,\t") != nowhere);
+        bool const quoted =
+            force_quotes || has_any(text, dialect_.quote) || needs_quotes(text) || (defuses_ && may_be_split(text));
         if (quoted && dialect_.quote == csv_dialect::none && !text.empty() && needs_quotes(text))
             fail(cause::data, "{} cannot be written without a .quote", excerpt(text));
         bool const encloses = quoted && dialect_.quote != csv_dialect::none;
         char* out = bytes.room(2 * text.size() + 3);
         if (encloses) *out++ = dialect_.quote;
         if (defuses_ && looks_like_formula(text)) *out++ = '\'';
-        for (std::size_t at = 0; (at = text.find(dialect_.quote)) != nowhere; text.remove_prefix(at + 1)) {
-            out = std::copy_n(text.begin(), at + 1, out);
-            *out++ = dialect_.quote;
-        }
-        out = std::ranges::copy(text, out).out;
+        out = double_quotes(out, text, dialect_.quote);
         if (encloses) *out++ = dialect_.quote;
         bytes.end_at(out);
     }
