@@ -120,11 +120,9 @@ private:
         case kind::date: return fast_path().convert<kind::date>(text.data(), text.size(), out);
         case kind::timestamp: return fast_path().convert<kind::timestamp>(text.data(), text.size(), out);
         case kind::instant: return fast_path().convert<kind::instant>(text.data(), text.size(), out);
-        case kind::real: {
-            if (fast_path().convert<kind::real>(text.data(), text.size(), out)) return true;
-            std::string why;
-            return numbers_.safe_mark() == '.' && text[0] != '+' && detail::read_real(text, out.real, why);
-        }
+        case kind::real:
+            return fast_path().convert<kind::real>(text.data(), text.size(), out) ||
+                   fast_path().convert_long_real(text, out);
         default: return false;
         }
     }

@@ -112,8 +112,10 @@ inline std::size_t find_invalid_utf8(std::string_view text) {
         });
     at -= at > 0 ? 1 : 0;
     while (at > 0 && continues_character(text[at])) --at;
-    while (at < text.size())
-        if (next_character(text, at) == not_a_character) return at - 1;
+    while (at < text.size()) {
+        if (at + 8 <= text.size() && (load_word(text.data() + at) & 0x80 * each_byte) == 0) at += 8;
+        else if (next_character(text, at) == not_a_character) return at - 1;
+    }
     return std::string_view::npos;
 }
 
