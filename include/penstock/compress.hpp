@@ -19,7 +19,7 @@ bool register_codec(compression& hooks) {
     hooks.expand = [](input packed) -> std::unique_ptr<byte_reader> {
         return std::make_unique<expanding_reader<Expander>>(std::move(packed));
     };
-    hooks.compress_on = [](std::shared_ptr<byte_writer> out, std::size_t threads) -> std::shared_ptr<byte_writer> {
+    hooks.compress = [](std::shared_ptr<byte_writer> out, std::size_t threads) -> std::shared_ptr<byte_writer> {
         return std::make_shared<compressing_writer<Compressor>>(std::move(out), threads);
     };
     return true;

@@ -118,8 +118,12 @@ private:
         return found != nullptr;
     }
 
+    bool only_caller_claims() const {
+        return flow_.claim_is_user_code || (flow_.stop.has_state() && !flow_.stop.may_wait() && !traced_ && !deliver_);
+    }
+
     slot* claim(guard& lock, std::size_t worker) {
-        if (claiming_ || claimed_ > final_ || (flow_.claim_is_user_code && worker != 0)) return nullptr;
+        if (claiming_ || claimed_ > final_ || (only_caller_claims() && worker != 0)) return nullptr;
         if (flow_.stop.may_wait() && worker == 0 && (traced_ || deliver_) && slots_in_use() > 0) return nullptr;
         // A morsel that this worker had last is still in its cache.
         slot* found = find_slot([&](slot const& each) { return each.state == vacant && each.piece.worker == worker; });
@@ -137,8 +141,7 @@ private:
                 [&](morsel& piece) { piece.last = !flow_.claim(piece); });
         claiming_ = false;
         if (claimed_ > 1 && claimed_ <= final_ && !finished_) add_threads();
-        if (flow_.claim_is_user_code && !threads_.empty() && claimed_ <= final_ &&
-            slots_in_use() <= 2 * threads_.size()) {
+        if (only_caller_claims() && !threads_.empty() && claimed_ <= final_ && slots_in_use() <= 2 * threads_.size()) {
             // Only this thread can claim, so it leaves the rest to the others.
             found->state = parked;
             wake();
@@ -181,7 +184,7 @@ private:
         }
         held.state = deliver_ ? settled : vacant;
         // A slot that has come free is this thread's own to fill, unless only the caller may.
-        if (finished_ || deliver_ || traced_ || flow_.claim_is_user_code) wake();
+        if (finished_ || deliver_ || traced_ || only_caller_claims()) wake();
     }
 
     /// Runs `action` outside the lock, and notes if the morsel has turned out to be the final one.

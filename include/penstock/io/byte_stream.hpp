@@ -60,6 +60,10 @@ public:
     void expect_waits() const { flags_->may_wait = true; }
     bool may_wait() const { return flags_->may_wait; }
 
+    /// Says that reads work on much state, such as a codec's window, which is best left in one core's cache.
+    void expect_state() const { flags_->has_state = true; }
+    bool has_state() const { return flags_->has_state; }
+
     /// Throws once it is requested. Nobody sees that error.
     void check() const {
         if (requested()) detail::fail(cause::outside, "the run was stopped");
@@ -69,6 +73,7 @@ private:
     struct flags {
         std::atomic<bool> requested = false;
         std::atomic<bool> may_wait = false;
+        std::atomic<bool> has_state = false;
         std::shared_ptr<detail::run_signals> run;
     };
     std::shared_ptr<flags> flags_ = std::make_shared<flags>();

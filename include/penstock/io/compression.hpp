@@ -25,11 +25,7 @@ namespace penstock::detail {
 struct compression {
     std::string_view extension;
     std::unique_ptr<byte_reader> (*expand)(input packed) = nullptr;
-    std::shared_ptr<byte_writer> (*compress_on)(std::shared_ptr<byte_writer> out, std::size_t threads) = nullptr;
-
-    std::shared_ptr<byte_writer> compress(std::shared_ptr<byte_writer> out) const {
-        return compress_on(std::move(out), 0);
-    }
+    std::shared_ptr<byte_writer> (*compress)(std::shared_ptr<byte_writer> out, std::size_t threads) = nullptr;
 };
 
 inline constinit compression gzip_compression{".gz"};

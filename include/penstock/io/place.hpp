@@ -29,6 +29,8 @@ struct write_context {
     bool for_rejects = false;
     /// The name of the format that writes, such as "csv"; empty if there is none.
     std::string_view format{};
+    /// How many threads a codec may start; none for an output that may be one of many.
+    std::size_t threads = 0;
 };
 
 /// Derive from this to make a new kind of `place`. It describes; each run opens it anew.
@@ -134,12 +136,14 @@ public:
 
     /// The inputs, expanded if their names say so, and as UTF-8 if they are in another `encoding`.
     input_series read(cancellation const& stop, std::string encoding = {}) const {
-        return [next = kind_->read(stop), encoding = std::move(encoding), alive = kind_, limits = limits_] {
+        return [next = kind_->read(stop), encoding = std::move(encoding), alive = kind_, limits = limits_, stop] {
             std::optional<input> found = next();
             if (!found) return found;
-            if (auto const* const packed = detail::compression_for(found->name))
+            if (auto const* const packed = detail::compression_for(found->name)) {
+                stop.expect_state();
                 found->bytes = std::make_unique<detail::limited_expansion>(
                     *packed, input{found->name, std::move(found->bytes)}, limits);
+            }
             if (!encoding.empty())
                 found->bytes =
                     std::make_unique<detail::decoding_reader>(input{found->name, std::move(found->bytes)}, encoding);
@@ -151,7 +155,7 @@ public:
     std::shared_ptr<byte_writer> write(write_context const& run, std::string const& encoding = {}) const {
         auto const* const packed = detail::compression_for(name());
         std::shared_ptr<byte_writer> out = kind_->write(run);
-        if (packed != nullptr) out = packed->compress(std::move(out));
+        if (packed != nullptr) out = packed->compress(std::move(out), run.threads);
         if (!encoding.empty()) out = std::make_shared<detail::encoding_writer>(std::move(out), name(), encoding);
         return out;
     }

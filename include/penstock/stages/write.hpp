@@ -27,7 +27,8 @@ struct write_stage : planned_stage {
 
     plan to_plan(schema const& columns) const {
         return plan(name, "parallel", [self = *this, &columns](stream& flow, run_context& run) {
-            if (flow.add_sink(run, self.name, self.policy)) write_to(flow, self.target.open({run.outputs}), columns);
+            if (flow.add_sink(run, self.name, self.policy))
+                write_to(flow, self.target.open({.outputs = run.outputs, .threads = run.threads}), columns);
         });
     }
 };

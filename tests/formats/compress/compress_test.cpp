@@ -63,7 +63,7 @@ TEST_CASE("A long output is the same bytes on any number of threads") {
             string packed;
             ps::transaction outputs;
             auto const out = ps::detail::compression_for("out" + each.extension)
-                                 ->compress_on(ps::to_memory(packed).write({outputs}), threads);
+                                 ->compress(ps::to_memory(packed).write({outputs}), threads);
             for (std::size_t at = 0; at < text.size(); at += 7001 * threads)
                 out->write(text.substr(at, 7001 * threads));
             out->finish();
@@ -73,6 +73,15 @@ TEST_CASE("A long output is the same bytes on any number of threads") {
         CHECK(ours.size() == 1);
         CHECK((each.run("-d", *ours.begin()) == text));
     }
+}
+
+TEST_CASE("A run that fails while zstd's threads are at work leaves nothing") {
+    folder const here;
+    string text = "v\n";
+    for (int i = 0; i < 3000; ++i) text += string(1000, 'a') + '\n';
+    auto const copy = from_csv<ps::untyped>(text + "\"") | ps::write(ps::csv(here / "out.csv.zst"));
+    CHECK_THAT(error_of([&] { return copy.run({.threads = 2}); }), has("never closed"));
+    CHECK(here.listing().empty());
 }
 
 /// Gives its bytes a few at a time, as a slow pipe does.
