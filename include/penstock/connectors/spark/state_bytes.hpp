@@ -13,6 +13,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 // The states of aggregates as bytes, with nothing rounded. Only another copy of the same program reads them.
 namespace penstock::detail {
@@ -132,13 +133,16 @@ struct state_bytes {
         channel.words(state.values);
     }
 
-    template <class T>
-    static void carry(state_channel& channel, distinct_state<T>& state) {
-        auto next = state.seen.begin();
-        for (std::size_t left = channel.count(state.seen.size()); left > 0; --left) {
+    static void carry(state_channel& channel, distinct_keys& state) {
+        state.settle();
+        std::vector<distinct_keys::block> blocks(state.short_.begin(), state.short_.end());
+        channel.words(blocks);
+        if (channel.is_reading()) state.short_.insert(blocks.begin(), blocks.end());
+        auto next = state.long_.begin();
+        for (std::size_t left = channel.count(state.long_.size()); left > 0; --left) {
             std::string key = channel.is_reading() ? std::string() : *next++;
             channel.words(key);
-            if (channel.is_reading()) state.seen.insert(std::move(key));
+            if (channel.is_reading()) state.add_long(key);
         }
     }
 
