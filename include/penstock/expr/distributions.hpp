@@ -77,6 +77,8 @@ public:
     }
 
 private:
+    friend struct state_bytes;
+
     using block = std::array<char, key_block>;
     struct key_hash {
         using is_transparent = void;
