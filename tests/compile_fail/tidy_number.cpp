@@ -9,4 +9,5 @@ void use() {
 #else
     auto const job = sales() | ps::tidy<"name">;
 #endif
+    job.run();
 }

@@ -11,7 +11,7 @@ namespace {
 
 /// Where fields end, found a byte at a time in text that ends with a line end.
 std::vector<std::uint32_t> plain_ends(std::string const& text, detail::csv_dialect const& dialect) {
-    enum { record_start, field_start, bare, quoted, closed, comment } state = record_start;
+    enum : std::uint8_t { record_start, field_start, bare, quoted, closed, comment } state = record_start;
     std::vector<std::uint32_t> ends = {UINT32_MAX};
     for (std::uint32_t at = 0; at < text.size(); ++at) {
         char const c = text[at];

@@ -28,8 +28,9 @@ std::string zipped(parts const& all) {
     for (auto const& [name, text] : all) {
         std::size_t const sum = ::crc32_z(0, reinterpret_cast<Bytef const*>(text.data()), text.size());
         std::string const facts = "\x14\0"s + little_endian({0, 0, sum, text.size(), text.size(), name.size()});
-        directory += "PK\1\2\x14\0"s + facts + "\0\0"s + little_endian({0, 0, file.size()}) + name;
-        file += "PK\3\4" + facts + name + text;
+        directory +=
+            fmt::format("{}{}{}{}{}", "PK\1\2\x14\0"s, facts, "\0\0"s, little_endian({0, 0, file.size()}), name);
+        file += fmt::format("PK\3\4{}{}{}", facts, name, text);
     }
     return file + directory + "PK\5\6" + little_endian({0, all.size() * 0x10001, directory.size(), file.size()}) +
            "\0\0"s;

@@ -10,7 +10,7 @@ namespace {
 
 template <class Source>
 void copy_to_csv(Source const& from, text out) {
-    (ps::extract<sale>(from) | ps::write(ps::csv(out))).run();
+    (ps::extract<plain_sale>(from) | ps::write(ps::csv(out))).run();
 }
 
 using logged = ps::row<field<"order id", std::int64_t>, field<"sku", std::string>, field<"quantity", std::int64_t>>;

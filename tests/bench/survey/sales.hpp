@@ -4,14 +4,14 @@
 
 namespace bench {
 
-using sale = whole_sale<std::string>;
+using plain_sale = whole_sale<std::string>;
 using text = std::string const&;
 
-inline ps::pipeline<sale> sales(text data) { return ps::extract<sale>(ps::csv(data + "/sales.csv")); }
+inline ps::pipeline<plain_sale> sales(text data) { return ps::extract<plain_sale>(ps::csv(data + "/sales.csv")); }
 
 /// Adds the workload that runs `stages` from these columns of sales.csv, or else all, to a CSV file.
 template <ps::label... Names, class Stages>
-bool add_stages(text name, Stages stages) {
+bool add_stages(text name, Stages const& stages) {
     return add(name, [stages](text data, text out) {
         if constexpr (sizeof...(Names) == 0) {
             (sales(data) | stages | ps::write(ps::csv(out))).run();

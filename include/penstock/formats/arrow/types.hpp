@@ -111,7 +111,7 @@ inline constexpr arrow_spelling arrow_spellings[] = {
 inline std::vector<int> arrow_parameters(std::string_view format) {
     std::vector<int> numbers;
     char const* const end = format.data() + format.size();
-    for (char const* at = std::find(format.data(), end, ':'); at != end;) {
+    for (char const* at = end - (format.size() - std::min(format.find(':'), format.size())); at != end;) {
         auto const [next, problem] = std::from_chars(at + 1, end, numbers.emplace_back());
         if (problem != std::errc() || (next != end && *next != ',')) return {};
         at = next;
