@@ -69,7 +69,11 @@ consteval auto check_distinct_keys() {
 template <label... Names>
 struct distinct_stage : planned_stage {
     template <class In>
-    using output = typename decltype(check_distinct_keys<In, Names...>())::type;
+    static auto checked() {
+        return check_distinct_keys<In, Names...>();
+    }
+    template <class In>
+    using output = typename decltype(checked<In>())::type;
     static constexpr yields gives = yields::at_most_one;
 
     template <class In>

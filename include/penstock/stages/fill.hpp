@@ -44,7 +44,11 @@ struct fill_down_stage;
 template <label... Keys, label... Names>
 struct fill_down_stage<by_columns<Keys...>, Names...> : planned_stage {
     template <class In>
-    using output = unless_fault<In, as_fillable<In, Names>..., key_columns<In, Keys...>>;
+    static auto checked() {
+        return type_tag<unless_fault<In, as_fillable<In, Names>..., key_columns<In, Keys...>>>{};
+    }
+    template <class In>
+    using output = typename decltype(checked<In>())::type;
     static constexpr yields gives = yields::one;
 
     template <class In>

@@ -136,8 +136,12 @@ struct group_by_stage<by_columns<Names...>, Aggregates...> : planned_stage {
 
     // Without keys there is a group even for no rows, so an aggregate may then have no value.
     template <class In>
-    using output = typename decltype(check_grouping<std::conditional_t<sizeof...(Names) == 0, all_nullable<In>, In>,
-                                                    key_columns<In, Names...>, Aggregates...>())::type;
+    static auto checked() {
+        return check_grouping<std::conditional_t<sizeof...(Names) == 0, all_nullable<In>, In>,
+                              key_columns<In, Names...>, Aggregates...>();
+    }
+    template <class In>
+    using output = typename decltype(checked<In>())::type;
 
     template <class In>
     plan attach() const {

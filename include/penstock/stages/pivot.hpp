@@ -162,11 +162,15 @@ struct pivot_stage<by_columns<Names...>, Arguments...> : planned_stage {
     boost::hana::basic_tuple<Arguments...> arguments;
 
     template <class In>
-    using output = typename decltype(check_pivot<In, key_columns<In, Names...>>(
-        decltype((type_list<>{} + ... + typename pivot_argument<Arguments>::across{})){},
-        decltype((type_list<>{} + ... + typename pivot_argument<Arguments>::fills{})){},
-        decltype((type_list<>{} + ... + typename pivot_argument<Arguments>::totals{})){},
-        decltype((type_list<>{} + ... + typename pivot_argument<Arguments>::values{})){}))::type;
+    static auto checked() {
+        return type_tag<typename decltype(check_pivot<In, key_columns<In, Names...>>(
+            decltype((type_list<>{} + ... + typename pivot_argument<Arguments>::across{})){},
+            decltype((type_list<>{} + ... + typename pivot_argument<Arguments>::fills{})){},
+            decltype((type_list<>{} + ... + typename pivot_argument<Arguments>::totals{})){},
+            decltype((type_list<>{} + ... + typename pivot_argument<Arguments>::values{})){}))::type>{};
+    }
+    template <class In>
+    using output = typename decltype(checked<In>())::type;
 
     template <class In>
     plan attach() const {

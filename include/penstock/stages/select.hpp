@@ -31,7 +31,11 @@ consteval auto check_selection() {
 template <bool Keeps, label... Names>
 struct select_stage {
     template <class In>
-    using chosen = typename decltype(check_selection<Keeps, In, Names...>())::type;
+    static auto checked() {
+        return check_selection<Keeps, In, Names...>();
+    }
+    template <class In>
+    using chosen = typename decltype(checked<In>())::type;
     template <class In>
     using output = unless_fault<chosen<In>, require<!std::is_same_v<chosen<In>, row<>>, no_column_is_left<In>>>;
     static constexpr yields gives = yields::one;

@@ -71,7 +71,11 @@ struct split_stage {
     std::optional<bad_row_policy> policy;
 
     template <class In>
-    using output = typename decltype(check_split<In, Name, Parts...>())::type;
+    static auto checked() {
+        return check_split<In, Name, Parts...>();
+    }
+    template <class In>
+    using output = typename decltype(checked<In>())::type;
     static constexpr yields gives = Gives;
 
     std::string describe() const { return describe_call("split", Name.view(), excerpt(splitter.separator)); }

@@ -36,7 +36,11 @@ struct unique_rule : rule_base {
     mutable std::shared_ptr<seen_keys> seen;
 
     template <class In>
-    using check = unless_fault<void, as_table<columns_named<In, Names...>>>;
+    static auto checked() {
+        return type_tag<unless_fault<void, as_table<columns_named<In, Names...>>>>{};
+    }
+    template <class In>
+    using check = typename decltype(checked<In>())::type;
     static constexpr bool ordered = true;
 
     template <class Row>

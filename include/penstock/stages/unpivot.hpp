@@ -54,7 +54,11 @@ consteval auto check_unpivot() {
 template <label Label, label Value, label... Names>
 struct unpivot_stage {
     template <class In>
-    using output = typename decltype(check_unpivot<In, Label, Value, Names...>())::type;
+    static auto checked() {
+        return check_unpivot<In, Label, Value, Names...>();
+    }
+    template <class In>
+    using output = typename decltype(checked<In>())::type;
 
     std::string describe() const { return describe_call("unpivot", list_of_names<Names...>()); }
 

@@ -101,7 +101,11 @@ struct window_stage<by_columns<Names...>, Functions...> : planned_stage {
     boost::hana::basic_tuple<Functions...> functions;
 
     template <class In>
-    using output = typename decltype(check_window<In, key_columns<In, Names...>, Functions...>())::type;
+    static auto checked() {
+        return check_window<In, key_columns<In, Names...>, Functions...>();
+    }
+    template <class In>
+    using output = typename decltype(checked<In>())::type;
     static constexpr yields gives = yields::one;
 
     template <class In>

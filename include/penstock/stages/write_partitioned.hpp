@@ -180,7 +180,11 @@ struct partition_stage : planned_stage {
 
     static constexpr bool is_sink = true;
     template <class In>
-    using output = unless_fault<written, as_table<columns_named<In, Names...>>, as_table<In>>;
+    static auto checked() {
+        return type_tag<unless_fault<written, as_table<columns_named<In, Names...>>, as_table<In>>>{};
+    }
+    template <class In>
+    using output = typename decltype(checked<In>())::type;
 
     template <class In>
     plan attach() const {

@@ -22,8 +22,8 @@ TEST_CASE("an input that expands too far is refused, unless its place allows it"
             });
         };
         CHECK(outcome({}) == "no error");
-        CHECK_THAT(outcome({.unchecked_size = 1000}),
-                   has(name + ": it expands to more than 500 times") && has(".max_ratio"));
+        CHECK_THAT(outcome({.max_ratio = 50, .unchecked_size = 1000}),
+                   has(name + ": it expands to more than 50 times") && has(".max_ratio"));
         CHECK(outcome({.max_ratio = 100'000, .unchecked_size = 1000}) == "no error");
     }
 }
