@@ -229,7 +229,7 @@ struct interrupting_sink {
 
         string name() const override { return "interrupting"; }
         void prepare() override {}
-        void commit() override { watch.value().interrupt(); }
+        void commit() override { watch.value_or(ps::monitor()).interrupt(); }
         void begin(ps::schema const&) override {}
         void append(ps::morsel&) override {}
     };
