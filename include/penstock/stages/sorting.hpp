@@ -88,7 +88,7 @@ private:
     void drop_unwanted() {
         auto const wanted = sorted();
         buffer<sort_entry> const old_entries = std::move(entries_);
-        arena const old_rows = std::exchange(rows_, {});
+        arena const old_rows = std::exchange(rows_, arena(pages::ordinary));
         bytes_ = 0;
         for (sort_entry const& each : wanted) hold(each.row.bytes());
         if (!wanted.empty()) cutoff_ = wanted.back().row.key();
@@ -99,7 +99,7 @@ private:
     std::uint64_t most_;
     std::string cutoff_; ///< Unless empty, a key after which no row is wanted.
     buffer<char> packing_;
-    arena rows_;
+    arena rows_{pages::ordinary};
     buffer<sort_entry> entries_;
     buffer<sort_entry> spare_;
     std::size_t bytes_ = 0;
@@ -137,7 +137,7 @@ private:
         for_each_in_parallel(shares_.size(), threads, [&](std::size_t i) {
             std::ranges::copy(shares_[i].take_entries(), all.data() + starts[i]);
         });
-        arena spare;
+        arena spare(pages::ordinary);
         radix_sorter(all, spare.allocate<sort_entry>(count)).sort(threads);
         return read_indexed(
             std::min<std::size_t>(count, most_), width_, run_.rows_per_morsel(width_),
@@ -162,7 +162,7 @@ private:
     run_context& run_;
     std::shared_ptr<spill_store> store_;
     std::vector<sort_share> shares_;
-    arena order_;
+    arena order_{pages::ordinary};
 };
 
 inline plan sort_plan(std::string const& name, schema const& input, std::vector<sort_column> keys, std::uint64_t most) {

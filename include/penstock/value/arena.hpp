@@ -15,18 +15,26 @@
 namespace penstock {
 namespace detail {
 
-/// One allocation, aligned to a cache line. Large ones ask for huge pages, which spare most page faults.
+/// Huge pages spare most page faults. But a virtual machine may have given its free ones back to its host, and to
+/// fetch hundreds of megabytes again takes longer than those faults would.
+enum class pages : bool { huge, ordinary };
+
+/// One allocation, aligned to a cache line. `size_of_pages` applies if it is large.
 class memory_block {
 public:
     static constexpr std::size_t huge_page = std::size_t{2} << 20;
 
     memory_block() = default;
-    explicit memory_block(std::size_t size) : data_(nullptr, release{size}) {
+    explicit memory_block(std::size_t size, [[maybe_unused]] pages size_of_pages = pages::huge)
+        : data_(nullptr, release{size}) {
         std::size_t const alignment = size >= huge_page ? huge_page : 64;
         data_.reset(static_cast<char*>(std::aligned_alloc(alignment, (size + alignment - 1) & ~(alignment - 1))));
         if (!data_) throw std::bad_alloc();
 #ifdef MADV_HUGEPAGE
-        if (size >= huge_page) ::madvise(data_.get(), size, MADV_HUGEPAGE);
+        if (size >= huge_page && size_of_pages == pages::huge) ::madvise(data_.get(), size, MADV_HUGEPAGE);
+#endif
+#ifdef MADV_POPULATE_WRITE
+        if (size == huge_page && size_of_pages == pages::ordinary) ::madvise(data_.get(), size, MADV_POPULATE_WRITE);
 #endif
     }
 
@@ -53,6 +61,9 @@ alignas(64) inline constexpr char no_text[padding] = {};
 /// Memory that is handed out piece by piece and taken back all at once. Every piece is padded.
 class arena {
 public:
+    arena() = default;
+    explicit arena(detail::pages size_of_pages) : pages_(size_of_pages) {}
+
     /// Room for `count` values that need no destructor.
     template <class T = char>
     T* allocate(std::size_t count) {
@@ -103,7 +114,7 @@ private:
         if (block.size() <= size + padding) {
             std::size_t const usual =
                 std::min(std::size_t{4096} << std::min<std::size_t>(next_, 16), detail::memory_block::huge_page);
-            block = detail::memory_block(std::max(usual, size + 2 * padding));
+            block = detail::memory_block(std::max(usual, size + 2 * padding), pages_);
         }
         ++next_;
         current_ = block.data();
@@ -116,6 +127,7 @@ private:
     std::uintptr_t trusted_begin_ = 0;
     std::size_t trusted_size_ = 0;
     std::size_t next_ = 0;
+    detail::pages pages_ = detail::pages::huge;
     std::vector<detail::memory_block> blocks_;
     std::vector<std::shared_ptr<void const>> objects_;
 };
