@@ -25,30 +25,42 @@ public:
     static constexpr std::size_t huge_page = std::size_t{2} << 20;
 
     memory_block() = default;
-    explicit memory_block(std::size_t size, [[maybe_unused]] pages size_of_pages = pages::huge)
-        : data_(nullptr, release{size}) {
-        std::size_t const alignment = size >= huge_page ? huge_page : 64;
-        data_.reset(static_cast<char*>(std::aligned_alloc(alignment, (size + alignment - 1) & ~(alignment - 1))));
+    explicit memory_block(std::size_t size, pages size_of_pages = pages::huge)
+        : data_(size >= huge_page ? map(size, size_of_pages)
+                                  : static_cast<char*>(std::aligned_alloc(64, rounded(size, 64))),
+                release{size}) {
         if (!data_) throw std::bad_alloc();
-#ifdef MADV_HUGEPAGE
-        if (size >= huge_page && size_of_pages == pages::huge) ::madvise(data_.get(), size, MADV_HUGEPAGE);
-#endif
-#ifdef MADV_POPULATE_WRITE
-        if (size == huge_page && size_of_pages == pages::ordinary) ::madvise(data_.get(), size, MADV_POPULATE_WRITE);
-#endif
     }
 
     char* data() const { return data_.get(); }
     std::size_t size() const { return data_.get_deleter().size; }
 
 private:
+    static constexpr std::size_t rounded(std::size_t size, std::size_t unit) { return (size + unit - 1) & ~(unit - 1); }
+
+    // Large blocks stay out of the heap, which would keep their pages and outgrow the memory limit.
+    static char* map(std::size_t size, pages size_of_pages) {
+        size = rounded(size, huge_page);
+        void* const mapped =
+            ::mmap(nullptr, size + huge_page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        if (mapped == MAP_FAILED) return nullptr;
+        std::size_t const before = -reinterpret_cast<std::uintptr_t>(mapped) % huge_page;
+        char* const data = static_cast<char*>(mapped) + before;
+        if (before != 0) ::munmap(mapped, before);
+        ::munmap(data + size, huge_page - before);
+        if (size_of_pages == pages::huge) ::madvise(data, size, MADV_HUGEPAGE);
+#ifdef MADV_POPULATE_WRITE
+        if (size_of_pages == pages::ordinary && size == huge_page) ::madvise(data, size, MADV_POPULATE_WRITE);
+#endif
+        return data;
+    }
+
     struct release {
         std::size_t size;
 
         void operator()(char* data) const {
-            // Otherwise each thread's heap keeps the pages, and the process outgrows its memory limit.
-            if (size >= huge_page) ::madvise(data, size, MADV_DONTNEED);
-            std::free(data);
+            if (size >= huge_page) ::munmap(data, rounded(size, huge_page));
+            else std::free(data);
         }
     };
     std::unique_ptr<char, release> data_{nullptr, release{0}};
