@@ -94,7 +94,7 @@ private:
     void reserve_documents(transaction& outputs) {
         for (std::optional<std::string>* const document : {&summary_, &report_}) {
             if (!*document || **document == "-" || (*document)->starts_with("/dev/")) continue;
-            std::string const path = *std::exchange(*document, std::nullopt);
+            std::string const path = std::exchange(*document, std::nullopt).value_or("");
             outputs.reserve(real_target(path), path);
             *document = path;
         }
