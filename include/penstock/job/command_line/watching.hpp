@@ -1,5 +1,6 @@
 #pragma once
 
+#include <penstock/io/standard_streams.hpp>
 #include <penstock/job/checkpoint.hpp>
 #include <penstock/job/command_line/parsing.hpp>
 #include <penstock/job/progress.hpp>

@@ -4,6 +4,7 @@
 #include <penstock/job/watching/figures.hpp>
 #include <penstock/job/watching/outcome.hpp>
 #include <penstock/value/ascii.hpp>
+#include <penstock/value/cell.hpp>
 #include <penstock/value/utf8.hpp>
 
 #include <algorithm>

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <map>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -92,14 +93,14 @@ inline std::string stages_html(run_state const& run) {
 
 inline std::string rules_html(summary const& counts) {
     constexpr std::size_t most = 10;
-    std::vector<std::pair<rule_count const*, stage_count const*>> rules;
+    std::multimap<std::uint64_t, std::pair<rule_count const*, stage_count const*>, std::greater<>> rules;
     for (stage_count const& stage : counts.stages)
-        for (rule_count const& each : stage.rules) rules.emplace_back(&each, &stage);
+        for (rule_count const& each : stage.rules) rules.emplace(each.count, std::pair(&each, &stage));
     if (rules.empty()) return {};
-    std::ranges::stable_sort(rules, std::greater{}, [](auto const& each) { return each.first->count; });
     std::string rows;
-    for (std::size_t i = 0; i < std::min(most, rules.size()); ++i) {
-        auto const [rule, stage] = rules[i];
+    std::size_t shown = 0;
+    for (auto next = rules.begin(); next != rules.end() && shown < most; ++next, ++shown) {
+        auto const [rule, stage] = next->second;
         rows += fmt::format("<tr>{}{}{}{}</tr>\n", text_field(rule->rule + (rule->is_warning ? " (warning)" : "")),
                             text_field(rule->column), text_field(trimmed(stage->name), 24),
                             figure_field(grouped(rule->count), !rule->is_warning));
