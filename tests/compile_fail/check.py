@@ -30,6 +30,11 @@ def compile_source(source, *flags):
     )
 
 
+def without_quoted_frames(output):
+    """The limit is set for g++ 12 and clang 19. A newer g++ adds two lines of source to each frame."""
+    return re.sub(r"(:   required (?:from|by) .*\n)(?: +\d* \|.*\n)+", r"\1", output)
+
+
 def faults_of(source, precompiled):
     output = compile_source(source, "-include", precompiled, "-DMISTAKE").stderr
     phrases = source.read_text().splitlines()[0].removeprefix("// expect:").split("|")
@@ -37,7 +42,7 @@ def faults_of(source, precompiled):
     if (errors := len(re.findall(r": (?:fatal )?error: ", output))) != 1:
         faults.append(f"{errors} errors")
     # Without the precompiled header, the list of includes can be one line longer.
-    if (lines := len(output.splitlines()) + 1) > MOST_LINES:
+    if (lines := len(without_quoted_frames(output).splitlines()) + 1) > MOST_LINES:
         faults.append(f"{lines} lines")
     if not re.search(rf"{source.name}:\d+:\d+: ", output):
         faults.append("does not point at the user's line")
