@@ -44,6 +44,9 @@ struct cell {
     /// Bytes of text, number of items, scale of a decimal, or 32 for a real that is a `float`.
     std::uint32_t size = 0;
     kind type = kind::null;
+    /// Unused. Without these, g++ 16 copies a cell as 13 bytes, in overlapping pieces that stall the processor.
+    std::uint8_t spare = 0;
+    std::uint16_t more_spare = 0;
 
     [[gnu::always_inline]] static cell of(kind type, std::int64_t integer, std::uint32_t size = 0) {
         cell made;
