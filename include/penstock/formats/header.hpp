@@ -6,11 +6,11 @@
 #include <algorithm>
 #include <clocale>
 #include <cwctype>
+#include <map>
 #include <memory>
 #include <set>
 #include <span>
 #include <string>
-#include <unordered_map>
 #include <vector>
 
 // Finds declared columns among the names that an input has.
@@ -30,7 +30,7 @@ public:
         : header_(std::move(header)), positions_(columns.size(), nowhere), taken_(header_.size()) {
         for (bool const exact : {true, false}) {
             if (!exact && found_ == columns.size()) break;
-            std::unordered_multimap<std::string, std::size_t> free;
+            std::multimap<std::string, std::size_t> free;
             for (std::size_t at = 0; at < header_.size(); ++at)
                 if (!taken_[at]) free.emplace(exact ? header_[at] : loose(header_[at]), at);
             for (std::size_t i = 0; i < columns.size(); ++i) {
@@ -115,7 +115,7 @@ private:
 /// Names for untyped columns: an empty one becomes "column 3", and a repeated one "name 2".
 inline std::vector<std::string> distinct_names(std::vector<std::string> names) {
     std::set<std::string> const given(names.begin(), names.end());
-    std::unordered_map<std::string, std::size_t> uses;
+    std::map<std::string, std::size_t> uses;
     for (std::size_t i = 0; i < names.size(); ++i) {
         std::string const base = names[i].empty() ? fmt::format("column {}", i + 1) : names[i];
         bool const is_own = !names[i].empty();

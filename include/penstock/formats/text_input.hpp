@@ -3,6 +3,7 @@
 #include <penstock/value/error.hpp>
 #include <penstock/value/line_count.hpp>
 
+#include <algorithm>
 #include <cstddef>
 #include <string_view>
 
@@ -11,6 +12,13 @@ namespace penstock::detail {
 
 /// How much of an input counts as its top, where its layout and spelling are settled.
 inline constexpr std::size_t top_size = std::size_t{64} << 10;
+
+/// How many bytes of input make a morsel. A row has a cell for each of `width` columns, however few of them its record
+/// fills, so a wide table gets less than `usual`: what makes 32 MiB of cells if all records are as short as can be.
+constexpr std::size_t block_size_for(std::size_t usual, std::size_t width, std::size_t least_record_size) {
+    constexpr std::size_t most_cells = std::size_t{2} << 20;
+    return std::min(usual, (most_cells / std::max<std::size_t>(width, 1) + 1) * least_record_size);
+}
 
 inline error not_utf8(std::string_view name, std::size_t first_line, std::string_view text, std::size_t at) {
     std::size_t const line_start = text.find_last_of("\n\r", at) + 1;

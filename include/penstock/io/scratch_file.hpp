@@ -86,4 +86,19 @@ private:
     descriptor file_;
 };
 
+/// An input's bytes such that they can be read by position, for a format whose directory is at its end. A stream is
+/// copied to a temporary file, and refused if it is longer than `most`, the value of `option`.
+inline std::unique_ptr<byte_reader> by_position(input from, std::uint64_t most = UINT64_MAX,
+                                                std::string_view option = {}) {
+    if (from.bytes->size()) return std::move(from.bytes);
+    scratch_file copy;
+    std::uint64_t size = 0;
+    for (buffer<char> block; from.bytes->read_into(block, std::size_t{256} << 10) > 0; block.clear()) {
+        size += block.size();
+        if (size > most) fail(cause::data, "{}: the input goes past the {} of {}", from.name, option, most);
+        copy.write(block.text());
+    }
+    return std::move(copy).reader();
+}
+
 } // namespace penstock::detail

@@ -99,9 +99,9 @@ private:
 class archive {
 public:
     archive(input from, xlsx_options const& options)
-        : name_(std::move(from.name)), max_expanded_(options.max_expanded_size),
+        : name_(from.name), max_expanded_(options.max_expanded_size),
           max_held_(std::min<std::uint64_t>(options.max_held_size, UINT32_MAX)),
-          bytes_(by_position(std::move(from.bytes))),
+          bytes_(by_position(std::move(from), max_expanded_, ".max_expanded_size")),
           feed_(bytes_->size().value_or(0),
                 [this](char* into, std::size_t count, std::uint64_t at) { bytes_->read_at(into, count, at); }) {
         auto source = feed_.source();
@@ -166,20 +166,6 @@ public:
     };
 
 private:
-    /// A zip file's directory is at its end, so a stream goes to a temporary file first.
-    std::unique_ptr<byte_reader> by_position(std::unique_ptr<byte_reader> bytes) const {
-        if (bytes->size()) return bytes;
-        scratch_file copy;
-        std::uint64_t size = 0;
-        for (buffer<char> block; bytes->read_into(block, std::size_t{256} << 10) > 0; block.clear()) {
-            copy.write(block.text());
-            size += block.size();
-            if (size > max_expanded_)
-                fail(cause::data, "{}: the input goes past the .max_expanded_size of {}", name_, max_expanded_);
-        }
-        return std::move(copy).reader();
-    }
-
     [[noreturn]] void refuse_file() const {
         feed_.rethrow();
         std::string start(std::min<std::uint64_t>(bytes_->size().value_or(0), 4), '\0');
