@@ -41,6 +41,18 @@ TEST_CASE("a called fragment returns a value, an optional or a vector") {
     CHECK(!ps::validate(col<"n"> > 0, ps::discard)(item{"a", 0}).has_value());
 }
 
+TEST_CASE("calls may nest, and leave nothing behind for the next") {
+    ps::fragment<item, row<field<"k", string>>, ps::yields::one> const loud =
+        ps::validate(col<"n"> > 0) | ps::update<"k">(ps::upper(col<"k">));
+    auto const outer = ps::update<"k">(ps::lower(col<"k">)) |
+                       ps::derive<"inner">([&](item const& each) { return loud(item{"b", each[col<"n">]})[col<"k">]; });
+    for (int i = 0; i < 2; ++i) {
+        CHECK(error_of([&] { return loud(item{"a", 0}); }) == R"(column "n": 0 breaks the rule n > 0)");
+        auto const both = outer(item{"A", 1});
+        CHECK(both[col<"k">] + both[col<"inner">] == "aB");
+    }
+}
+
 TEST_CASE("a declared fragment takes any rows that have its columns") {
     ps::fragment<count_only, row<field<"n", int64_t>>> const total = above(1) | ps::group_by(ps::by<>, ps::sum<"n">);
     CHECK(to_csv(from_csv<item>("k,n\na,1\nb,2\nc,3\n") | total) == "n\n5\n");

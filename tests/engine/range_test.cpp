@@ -79,7 +79,7 @@ TEST_CASE("callables run once for each row, in order, on the calling thread") {
     };
     auto const same = ps::transform(ps::pure([](int n) { return n; }));
     auto const numbers = input | same | ps::transform(note) | same;
-    CHECK(fmt::format("{}", numbers) == "ordered  range\nparallel transform(pure function)\nordered  "
+    CHECK(fmt::format("{}", numbers) == "parallel range\nparallel transform(pure function)\nordered  "
                                         "transform(function)\nparallel transform(pure function)");
     CHECK(seen.empty());
     for (auto const& options : schedules()) {

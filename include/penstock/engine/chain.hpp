@@ -1,75 +1,17 @@
 #pragma once
 
 #include <penstock/engine/attach.hpp>
-#include <penstock/engine/fusion.hpp>
-#include <penstock/engine/range_source.hpp>
-#include <penstock/engine/source_steps.hpp>
+#include <penstock/engine/calling.hpp>
 
 #include <boost/hana/basic_tuple.hpp>
 #include <boost/hana/unpack.hpp>
 
 #include <algorithm>
-#include <optional>
-#include <span>
-#include <vector>
+#include <functional>
+#include <type_traits>
+#include <utility>
 
 namespace penstock {
-namespace detail {
-
-template <class T, yields Count>
-using call_result = std::conditional_t<Count == yields::one, T,
-                                       std::conditional_t<Count == yields::many, std::vector<T>, std::optional<T>>>;
-
-/// Gathers what a called fragment gives.
-template <class Out, yields Count>
-struct collecting_end {
-    std::conditional_t<Count == yields::many, std::vector<Out>, std::optional<Out>> found;
-
-    template <class T>
-    void take(borrowed<T> const& element, morsel&) {
-        add(codec<T>::own(element));
-    }
-    void add(Out element) {
-        if constexpr (Count == yields::many) found.push_back(std::move(element));
-        else found.emplace(std::move(element));
-    }
-    call_result<Out, Count> result() {
-        if constexpr (Count != yields::one) return std::move(found);
-        else if (found) return std::move(*found);
-        else fail(cause::data, "the fragment dropped the element as a bad row");
-    }
-};
-
-/// Runs stages that are known to fit on one element.
-template <yields Count, class In, class... Stages>
-auto call_stages(In const& element, Stages const&... stages) {
-    using out = outcome_of<owned<In>, Stages...>;
-    if constexpr (std::is_same_v<out, written>) {
-        return detail::attach(read_range(std::span(&element, 1)), stages...).run();
-    } else {
-        collecting_end<out, Count> end;
-        if constexpr ((!planned<Stages> && ...)) {
-            if (!(own_policy(stages).has_value() || ...)) {
-                morsel piece;
-                fused<owned<In>, decltype(end), Stages...> direct(stages...);
-                direct.enter(piece, 0, end);
-                direct.push(lend<owned<In>>(element));
-                if (!piece.halt) direct.flush();
-                if (piece.halt) std::rethrow_exception(piece.halt->problem);
-                return end.result();
-            }
-        }
-        if constexpr (((planned<Stages> || requires { stages.bad_rows(); }) || ...)) {
-            pipeline<owned<In>> const alone(
-                access::plan_of(read_range(std::span(&element, 1))) +
-                plan(plan_node{{}, [](stream& flow, run_context&) { flow.may_be_all_bad = true; }}));
-            for (out const& each : detail::attach(alone, stages...)) end.add(each);
-        }
-        return end.result();
-    }
-}
-
-} // namespace detail
 
 /// Stages without a source. They are checked against whatever they are attached to or called with.
 template <class... Stages>
@@ -164,12 +106,12 @@ public:
         if constexpr (detail::is_fault<out>) typename out::mistake{};
         else if constexpr (detail::is_fault<detail::fit<out, Out>>) fragment_gives_another_type<Out, out>{};
         else if constexpr (chain<Stages...>::gives > Gives) fragment_may_give_more<chain<Stages...>>{};
-        else plan_ = detail::plan_of_stages<In>(parts) + detail::projection_plan<out, Out>();
+        else take<out>(parts);
     }
     fragment(detail::broken const&);
 
     detail::call_result<Out, Gives> operator()(In const& element) const {
-        return detail::call_stages<Gives>(element, *this);
+        return direct_ ? direct_(element) : detail::call_stages<Gives>(element, *this);
     }
 
     template <class From>
@@ -178,7 +120,20 @@ public:
     }
 
 private:
+    template <class Given, class... Stages>
+    void take(chain<Stages...> const& parts) {
+        plan_ = detail::plan_of_stages<In>(parts) + detail::projection_plan<Given, Out>();
+        if constexpr (!(detail::planned<Stages> || ...))
+            boost::hana::unpack(parts.stages, [this](Stages const&... each) {
+                if (detail::need_a_run(each...)) return;
+                direct_ = [each...](In const& element) {
+                    return detail::call_directly<Gives>(element, each..., detail::projection<Out>{});
+                };
+            });
+    }
+
     detail::plan plan_;
+    std::function<detail::call_result<Out, Gives>(In const&)> direct_; ///< Empty if a call needs a run.
 };
 
 } // namespace penstock

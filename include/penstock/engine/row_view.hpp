@@ -33,15 +33,12 @@ public:
     }
 
     /// The current row; null at the end. It does no work until it is called, so a later row's error waits.
-    cell const* row() {
-        if (piece_ != nullptr && index_ < piece_->rows.size()) [[likely]]
-            return piece_->rows[index_];
-        return fetch();
-    }
+    cell const* row() { return has_row_at_hand() ? row_at_hand() : fetch(); }
+    [[gnu::always_inline]] bool has_row_at_hand() const { return index_ < size_; }
+    [[gnu::always_inline]] cell const* row_at_hand() const { return cells_ + index_ * width_; }
 
-    void advance() {
-        if (row() != nullptr) ++index_;
-    }
+    /// Passes over a row that is at hand.
+    void advance() { ++index_; }
 
     /// Whether a stage checks the whole table, or a branch has an output to commit.
     bool must_end() const { return must_end_; }
@@ -55,19 +52,21 @@ public:
 private:
     [[gnu::noinline]] cell const* fetch() {
         given_ += std::exchange(index_, 0);
-        piece_ = nullptr;
+        size_ = 0;
         if (ended_) return nullptr;
         try {
             if (!scheduler_) scheduler_.emplace(flow_, run_, true);
-            do piece_ = scheduler_->next();
-            while (piece_ != nullptr && piece_->rows.empty());
-            if (piece_ != nullptr) return piece_->rows[0];
+            while (morsel const* const piece = scheduler_->next()) {
+                cells_ = piece->rows.cells.data();
+                width_ = piece->rows.width;
+                size_ = piece->rows.size();
+                if (size_ != 0) return cells_;
+            }
             ended_ = true;
             run_.commit();
             return nullptr;
         } catch (...) {
             ended_ = true;
-            piece_ = nullptr;
             run_.abandon();
         }
     }
@@ -76,7 +75,9 @@ private:
     run_context run_;
     stream flow_;
     std::optional<scheduler> scheduler_;
-    morsel* piece_ = nullptr;
+    cell const* cells_ = nullptr; ///< Of the latest morsel.
+    std::size_t width_ = 0;
+    std::size_t size_ = 0;
     std::size_t index_ = 0;
     std::uint64_t given_ = 0;
     bool must_end_ = false;
@@ -112,8 +113,8 @@ public:
     /// The row owns its text, and is overwritten by the next.
     T const& operator*() const {
         if (at_end()) detail::fail(cause::usage, "the pipeline has no more rows");
-        if (!state_->held.empty()) return state_->held.front();
-        if (!state_->loaded) detail::refill(state_->value, detail::load_element<T>(state_->cursor.row()));
+        if (!state_->cursor.has_row_at_hand()) return state_->held.front();
+        if (!state_->loaded) detail::refill(state_->value, detail::load_element<T>(state_->cursor.row_at_hand()));
         state_->loaded = true;
         return *state_->value; // NOLINT(bugprone-unchecked-optional-access)
     }
@@ -121,7 +122,7 @@ public:
 
     row_iterator& operator++() {
         if (at_end()) return *this;
-        if (state_->held.empty()) state_->cursor.advance();
+        if (state_->cursor.has_row_at_hand()) state_->cursor.advance();
         else state_->held.pop_front();
         state_->loaded = false;
         return *this;
@@ -159,16 +160,17 @@ private:
         }
     };
 
-    // Whoever takes the rows may stop early, so such a run has to succeed before they get the first.
-    bool at_end() const {
-        if (!state_) return true;
-        if (state_->cursor.must_end()) [[unlikely]] {
+    [[gnu::always_inline]] bool at_end() const { return !state_ || (!state_->cursor.has_row_at_hand() && !find_row()); }
+
+    [[gnu::noinline]] bool find_row() const {
+        // Whoever takes the rows may stop early, so such a run has to succeed before they get the first.
+        if (state_->cursor.must_end()) {
             std::list<T> all;
             for (; state_->cursor.row() != nullptr; state_->cursor.advance())
                 all.push_back(detail::codec<T>::own(detail::load_element<T>(state_->cursor.row())));
             state_->held.splice(state_->held.end(), all);
         }
-        return state_->held.empty() && state_->cursor.row() == nullptr;
+        return !state_->held.empty() || state_->cursor.row() != nullptr;
     }
 
     std::shared_ptr<state> state_;
