@@ -5,6 +5,7 @@
 #include <penstock/job/checkpoints/steps.hpp>
 #include <penstock/job/saved_rows.hpp>
 #include <penstock/job/stepwise.hpp>
+#include <penstock/job/unknown.hpp>
 
 #include <algorithm>
 #include <filesystem>
@@ -12,6 +13,7 @@
 #include <string>
 #include <system_error>
 #include <utility>
+#include <vector>
 
 namespace penstock {
 namespace detail {
@@ -50,6 +52,22 @@ inline void check_every_stage_is_saved(checkpoint_keeper const& keeper, ledger c
     if (std::size_t const last = books.state().stages[sink].inputs[0]; !keeper.sites.contains(last))
         keeper.say(fmt::format("{}: its rows are not saved; from a ps::pipeline<Row>, go on with ps::stepwise(it)",
                                books.name_of(last)));
+}
+
+/// Throws if a key of the differences is a column of no saved stage. It waits for run-time columns to be saved.
+inline void check_difference_keys(checkpoint_keeper const& keeper) {
+    if (keeper.options.differences_by.empty()) return;
+    std::vector<std::string> names;
+    for (auto const& [stage, site] : keeper.sites) {
+        bool const is_declared = std::ranges::find(*site.columns, kind::group, &column::type) == site.columns->end();
+        if (!is_declared && !site.is_complete) return;
+        schema const saved = is_declared ? *site.columns : saved_table_reader(site.path, site.path, {}).columns();
+        for (column const& each : saved)
+            if (std::ranges::find(names, each.name) == names.end()) names.push_back(each.name);
+    }
+    for (std::string const& key : keeper.options.differences_by)
+        if (std::ranges::find(names, key) == names.end())
+            fail(cause::usage, "for the differences between stages, {}", no_such_among_many("column", key, names));
 }
 
 /// The run has ended by now, so a difference that cannot be made is a note, and no failure.
@@ -103,6 +121,8 @@ inline summary run_with_checkpoints(task const& job, run_options options, checkp
         keeper->join(run);
         whole.build(flow, run);
         if (!saving.every_stage.empty()) check_every_stage_is_saved(*keeper, run.books, flow.last_stage);
+        check_difference_keys(*keeper);
+        flow.at_end.emplace_back([keeper] { check_difference_keys(*keeper); });
         keeper->begin();
         remove_readable_files(*keeper);
         has_begun = true;

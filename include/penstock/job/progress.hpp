@@ -1,19 +1,19 @@
 #pragma once
 
 #include <penstock/engine/monitor.hpp>
+#include <penstock/job/ticker.hpp>
 #include <penstock/job/watching/progress_line.hpp>
 
 #include <sys/ioctl.h>
 #include <unistd.h>
 
 #include <chrono>
-#include <condition_variable>
 #include <cstdlib>
 #include <functional>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <string_view>
-#include <thread>
 #include <utility>
 
 namespace penstock {
@@ -30,18 +30,13 @@ public:
     explicit progress_bar(monitor watch, progress_options options = {}) : watch_(std::move(watch)), options_(options) {
         char const* const terminal = std::getenv("TERM");
         if (::isatty(options_.descriptor) == 1 && (terminal == nullptr || std::string_view(terminal) != "dumb"))
-            painter_ = std::thread([this] { paint(); });
+            painter_.emplace(options_.interval, [this] { paint(); });
     }
     progress_bar(progress_bar const&) = delete;
     progress_bar& operator=(progress_bar const&) = delete;
     ~progress_bar() {
-        {
-            std::scoped_lock const lock(mutex_);
-            is_over_ = true;
-            erase();
-        }
-        over_.notify_one();
-        if (painter_.joinable()) painter_.join();
+        painter_.reset();
+        erase();
     }
 
     /// Erases the bar and calls `print`, whose lines then stand above it. Any thread may call it.
@@ -53,20 +48,13 @@ public:
 
 private:
     void paint() {
-        using clock = std::chrono::steady_clock;
-        auto const start = clock::now();
-        detail::progress_line line;
-        std::unique_lock lock(mutex_);
-        while (!over_.wait_for(lock, options_.interval, [this] { return is_over_; })) {
-            // A caller of `above` may hold a lock of the run's, which `now` needs.
-            lock.unlock();
-            std::string const text =
-                line.next(watch_.now(), std::chrono::duration<double>(clock::now() - start).count(), width());
-            lock.lock();
-            if (is_over_ || is_in_background()) continue;
-            send(fmt::format("\r{}\x1b[K", text));
-            is_shown_ = true;
-        }
+        // A caller of `above` may hold a lock of the run's, which `now` needs, so that comes before the lock here.
+        std::chrono::duration<double> const taken = std::chrono::steady_clock::now() - started_;
+        std::string const text = line_.next(watch_.now(), taken.count(), width());
+        std::scoped_lock const lock(mutex_);
+        if (is_in_background()) return;
+        send(fmt::format("\r{}\x1b[K", text));
+        is_shown_ = true;
     }
 
     /// The last column is left free, since some terminals wrap when it is written.
@@ -91,11 +79,11 @@ private:
 
     monitor watch_;
     progress_options options_;
+    std::chrono::steady_clock::time_point started_ = std::chrono::steady_clock::now();
+    detail::progress_line line_;
     std::mutex mutex_;
-    std::condition_variable over_;
-    bool is_over_ = false;
     bool is_shown_ = false;
-    std::thread painter_;
+    std::optional<detail::ticker> painter_;
 };
 
 } // namespace penstock

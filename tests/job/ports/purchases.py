@@ -149,6 +149,7 @@ def usage():
         ("needs --rejects", "--max-bad-rows", "1"),
         ("needs --report", "--samples", "1"),
         ("warning", "--log-level", "loud"),
+        ('a log level is set for "srot"', "--log-level", "srot=info"),
         ("cannot resume", "--resume"),
         ("--rule has no rule", "--rule", "users="),
     ]:

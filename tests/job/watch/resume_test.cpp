@@ -337,8 +337,17 @@ TEST_CASE("every stage can be saved, read and compared") {
     CHECK(contents(stages + "/07-derive.difference.csv").find("\n7,changed,half,,35") != string::npos);
     CHECK(fs::status(stages).permissions() == fs::perms::owner_all);
 
-    b.run(job, {.differences_by = {"key"}, .every_stage = stages});
-    CHECK(b.notes.back().ends_with(R"(has no column "key", only "id", "size")"));
+    CHECK(error_of([&] { return b.run(job, {.differences_by = {"idd"}, .every_stage = stages}); }) ==
+          R"(for the differences between stages, there is no column "idd" (did you mean "id"?))");
+    CHECK(fs::exists(stages + "/07-derive.difference.csv"));
+    ps::task const untyped = ps::stepwise(ps::extract<ps::untyped>(ps::csv(ps::from_memory("a\n1\n")))) |
+                             ps::write(ps::csv(b.files / "none.csv"));
+    CHECK(error_of([&] {
+              return b.run(untyped, {.differences_by = {"key"}, .every_stage = b.files / "untyped"});
+          }).ends_with(R"(there is no column "key"; the valid ones are a)"));
+    CHECK(!fs::exists(b.files / "none.csv"));
+    b.run(job, {.differences_by = {"half"}, .every_stage = stages});
+    CHECK(b.notes.back().ends_with(R"(has no column "half", only "id", "size")"));
     CHECK(!fs::exists(stages + "/07-derive.difference.csv"));
     b.run(b.ending(checked), {.every_stage = stages});
     CHECK(b.notes.back().ends_with("go on with ps::stepwise(it)"));

@@ -25,6 +25,7 @@ struct checkpoint_site {
     std::string stem;
     stage_range before{};   ///< The stages that it stands for. Its own number is their `end`.
     std::string obstacle{}; ///< Why it could not be resumed, as far as the plan shows.
+    schema const* columns = nullptr;
     bool is_complete = false;
 };
 

@@ -117,6 +117,7 @@ inline void add_checkpoint(stream& flow, run_context& run, checkpoint_site wante
     run.books.add_input(stage, maker->last_stage);
     std::vector<stage_state> const stages = run.books.state().stages;
     flow.may_be_all_bad = maker->may_be_all_bad || stages[maker->first_stage].role == stage_role::stage;
+    wanted.columns = &columns;
     wanted.before = {first_stage_of(stages, stage), stage};
     wanted.obstacle = obstacle_to_resuming(*maker, wanted.before, run.books);
     checkpoint_site& site = keeper->sites[stage] = std::move(wanted);

@@ -70,7 +70,7 @@ public:
         try {
             static_cast<void>(log());
             task const work(access::plan_of(build()) +
-                            plan_node{{}, [this](stream&, run_context& run) { reserve_documents(run.outputs); }});
+                            plan_node{{}, [this](stream&, run_context& run) { check_against(run); }});
             signals.emplace(watch);
             done = run_in_view(work, options, saving, watch);
         } catch (std::exception const& problem) {
@@ -91,6 +91,13 @@ public:
     }
 
 private:
+    /// Once the run's stages have their names, and before it reads a row.
+    void check_against(run_context& run) {
+        reserve_documents(run.outputs);
+        if (std::string const stray = level_without_stage(log().options(), run.books.counts()); !stray.empty())
+            throw error(cause::usage, stray);
+    }
+
     /// Throws if one of them would replace an output of the run, and that one is then not written.
     void reserve_documents(transaction& outputs) {
         for (std::optional<std::string>* const document : {&summary_, &report_}) {
