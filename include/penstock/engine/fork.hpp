@@ -89,11 +89,8 @@ inline std::shared_ptr<stream> build_branch(plan const& stages, std::size_t stag
     side->must_drain = true;
     for (auto const& node : stages.nodes()) {
         if (!side->claim && runs_its_input(*node)) {
-            auto const rows = std::make_shared<held_rows>(run);
             side->add_stage(run, "held rows", {}, stage_role::stage);
-            rows->fill_from(*side);
-            side->start_next();
-            rows->feed(*side);
+            hold_until_end(*side, run);
         }
         node->build(*side, run);
     }

@@ -1,14 +1,15 @@
 #pragma once
 
+#include <penstock/engine/picking.hpp>
 #include <penstock/engine/source_steps.hpp>
 #include <penstock/engine/spill.hpp>
 #include <penstock/engine/stream.hpp>
 
 #include <algorithm>
 #include <array>
+#include <cstdint>
 #include <memory>
 #include <optional>
-#include <span>
 #include <string>
 #include <utility>
 #include <vector>
@@ -35,37 +36,46 @@ public:
     }
 
 private:
-    /// After its own cells, a row has those of its location. The source is null if it is the block's.
-    static constexpr std::size_t location_width = 4;
+    /// A row's position in the file is its line. If any row of a block needs them, each has three more cells: the
+    /// source, which is null if it is the block's, the original record, and the location as it is shown.
+    static constexpr std::size_t detail_width = 3;
 
     /// The rows of one morsel.
     struct block {
         std::size_t width = 0;
+        std::size_t stored_width = 0;
         std::shared_ptr<column_labels const> labels;
         std::optional<std::string> source; ///< None if the rows have no origin.
         std::optional<std::array<std::string, 3>> frame;
         std::optional<spill_run::block> packed;
         /// C++ objects cannot go to a file, so rows that have them stay here.
         std::vector<cell> cells;
+        std::vector<std::uint64_t> lines;
         arena memory;
     };
 
     struct scratch {
         block made;
         buffer<char> bytes;
+        buffer<std::uint64_t> lines;
+        std::vector<cell> details; ///< Empty if no row has any.
     };
 
     struct replayed final : origin {
         block const* from = nullptr;
-        spilled_batch read;
-        cell const* cells = nullptr;
-
-        cell const* row(std::size_t at) const { return cells + at * (from->width + location_width); }
+        buffer<char> bytes;
+        buffer<std::uint64_t> lines;
+        buffer<cell> details;
 
         location locate(std::uint32_t record) override {
-            cell const* const where = row(record) + from->width;
-            return {where[0].is_null() && from->source ? *from->source : where[0].text(), where[1].integer,
-                    where[2].text(), std::string(where[3].text())};
+            location where{from->source ? std::string_view(*from->source) : "",
+                           static_cast<std::int64_t>(lines[record])};
+            if (details.empty()) return where;
+            cell const* const more = &details[record * detail_width];
+            if (!more[0].is_null()) where.source = more[0].text();
+            if (!more[1].is_null()) where.original = more[1].text();
+            if (!more[2].is_null()) where.shown = more[2].text();
+            return where;
         }
         std::optional<framing> frame() const override {
             auto const& parts = from->frame;
@@ -83,17 +93,26 @@ private:
             block const& from = held_->blocks_[piece.number];
             auto& state = piece.local<replayed>(this);
             state.from = &from;
-            std::span<cell const> cells = from.cells;
-            if (from.packed) {
-                held_->store_.read(*from.packed, state.read.bytes);
-                state.read.unpack_all(from.width + location_width);
-                cells = {state.read.rows.cells.data(), state.read.rows.cells.size()};
-            }
-            state.cells = cells.data();
+            state.lines.clear();
+            state.details.clear();
             piece.labels = from.labels;
             piece.origin = from.source ? &state : nullptr;
-            piece.rows.reset(from.width, cells.size() / (from.width + location_width));
-            for (std::size_t i = 0; i < piece.rows.size(); ++i) std::copy_n(state.row(i), from.width, piece.rows[i]);
+            piece.rows.reset(from.stored_width, from.lines.size());
+            std::ranges::copy(from.cells, piece.rows.cells.begin());
+            state.lines.append(from.lines.data(), from.lines.size());
+            if (from.packed) {
+                held_->store_.read(*from.packed, state.bytes);
+                piece.memory.trust(state.bytes.text());
+                for (packed_row row{state.bytes.data()}; row.start != state.bytes.end(); row.start += row.size()) {
+                    row.load(piece.rows.add(), from.stored_width, piece.memory);
+                    state.lines.push_back(row.position());
+                }
+            }
+            if (from.stored_width == from.width) return;
+            refill_rows(piece, from.width, [&](cell const* row, cell* cells) {
+                std::copy_n(row, from.width, cells);
+                state.details.append(row + from.width, detail_width);
+            });
         }
 
     private:
@@ -109,42 +128,67 @@ private:
                                          : keep_cell(value, memory);
     }
 
-    /// Fills the cells that say where a record stands.
-    static void describe_record(morsel& piece, std::uint32_t record, bool with_original, block& made, cell* cells) {
-        location const where = record != no_record ? piece.origin->locate(record) : location{{}, 0, {}, "at the end"};
-        if (!made.source) made.source = where.source;
-        cells[0] = where.source == *made.source ? cell{} : cell::of_text(piece.memory.keep(where.source));
-        cells[1] = cell::of(kind::integer, where.line);
-        cells[2] = cell::of_text(piece.memory.keep(with_original ? where.original : ""));
-        cells[3] = cell::of_text(piece.memory.copy(where.shown));
+    /// Notes where the morsel's records stand.
+    static void locate_rows(morsel& piece, scratch& own) {
+        own.lines.resize(piece.rows.size());
+        own.details.clear();
+        if (piece.origin == nullptr) return static_cast<void>(std::ranges::fill(own.lines, 0U));
+        if (auto const frame = piece.origin->frame())
+            own.made.frame = {std::string(frame->before), std::string(frame->between), std::string(frame->after)};
+        bool const shows_records = std::ranges::count(piece.policies, on_bad_row::describe) > 0;
+        std::string_view known;
+        for (std::size_t i = 0; i < piece.rows.size(); ++i) {
+            std::uint32_t const record = piece.rows.records[i];
+            location const where =
+                record != no_record ? piece.origin->locate(record) : location{{}, 0, {}, "at the end"};
+            own.lines[i] = static_cast<std::uint64_t>(where.line);
+            if (i == 0) known = own.made.source.emplace(where.source);
+            bool const is_elsewhere = where.source != known;
+            if (!is_elsewhere && !shows_records && where.shown.empty()) continue;
+            own.details.resize(piece.rows.size() * detail_width);
+            cell* const more = &own.details[i * detail_width];
+            if (is_elsewhere) more[0] = cell::of_text(piece.memory.keep(where.source));
+            if (shows_records) more[1] = cell::of_text(piece.memory.keep(where.original));
+            more[2] = cell::of_text(piece.memory.copy(where.shown));
+        }
     }
 
     void keep(morsel& piece) {
-        auto& [made, bytes] = piece.local<scratch>(this);
-        made = {};
-        made.width = piece.rows.width;
+        auto& own = piece.local<scratch>(this);
+        block& made = own.made = {};
+        made.width = made.stored_width = piece.rows.width;
         made.labels = piece.labels;
         if (piece.rows.empty()) return;
-        if (auto const frame = piece.origin != nullptr ? piece.origin->frame() : std::nullopt)
-            made.frame = {std::string(frame->before), std::string(frame->between), std::string(frame->after)};
-        bool const stays = std::any_of(piece.rows.cells.begin(), piece.rows.cells.end(), has_object);
-        std::vector<cell> row(made.width + location_width);
-        bool const shows_records = std::ranges::count(piece.policies, on_bad_row::describe) > 0;
-        bytes.clear();
-        for (std::size_t i = 0; i < piece.rows.size(); ++i) {
-            std::copy_n(piece.rows[i], made.width, row.begin());
-            if (piece.origin != nullptr)
-                describe_record(piece, piece.rows.records[i], shows_records, made, &row[made.width]);
-            if (!stays) store_.pack_row(bytes, i, row, [](buffer<char>&) {});
-            else
-                for (cell const& value : row) made.cells.push_back(copy_of(value, made.memory));
+        locate_rows(piece, own);
+        if (!own.details.empty()) {
+            made.stored_width += detail_width;
+            refill_rows(piece, made.stored_width, [&, more = own.details.data()](cell const* row, cell* cells) mutable {
+                std::copy_n(std::exchange(more, more + detail_width), detail_width,
+                            std::copy_n(row, made.width, cells));
+            });
         }
-        if (stays) made.memory.hold(std::make_shared<arena const>(std::exchange(piece.memory, {})));
-        else made.packed = store_.write(bytes.text());
+        if (std::any_of(piece.rows.cells.begin(), piece.rows.cells.end(), has_object)) {
+            for (cell const& value : piece.rows.cells) made.cells.push_back(copy_of(value, made.memory));
+            made.lines.assign(own.lines.begin(), own.lines.end());
+            made.memory.hold(std::make_shared<arena const>(std::exchange(piece.memory, {})));
+            return;
+        }
+        own.bytes.clear();
+        for (std::size_t i = 0; i < piece.rows.size(); ++i)
+            store_.pack_row(own.bytes, own.lines[i], {piece.rows[i], made.stored_width}, [](buffer<char>&) {});
+        made.packed = store_.write(own.bytes.text());
     }
 
     spill_store store_;
     std::vector<block> blocks_;
 };
+
+/// Ends `flow` in held rows, and makes them the source of the next stream, which counts them.
+inline void hold_until_end(stream& flow, run_context const& run) {
+    auto const rows = std::make_shared<held_rows>(run);
+    rows->fill_from(flow);
+    flow.start_next();
+    rows->feed(flow);
+}
 
 } // namespace penstock::detail

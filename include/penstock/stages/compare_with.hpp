@@ -106,11 +106,9 @@ auto compare_with(Range&& old, detail::by_columns<Keys...> keys, detail::ignored
     using table = std::remove_cvref_t<Range>;
     if constexpr (std::is_same_v<table, detail::broken>) {
         return detail::broken{};
-    } else if constexpr (detail::is_pipeline<table>) {
-        return chain(detail::compare_stage<typename table::element, decltype(keys), decltype(ignored)>{
-            {}, detail::access::plan_of(old)});
     } else if constexpr (detail::any_range<Range>) {
-        return compare_with(detail::read_range(std::forward<Range>(old)), keys, ignored);
+        return chain(detail::compare_stage<detail::element_of<Range>, decltype(keys), decltype(ignored)>{
+            {}, detail::plan_of_rows(std::forward<Range>(old))});
     } else {
         old_table_needs_rows<table>{};
         return detail::broken{};

@@ -1,12 +1,12 @@
 #pragma once
 
+#include <penstock/engine/picking.hpp>
 #include <penstock/engine/pipe.hpp>
 #include <penstock/engine/range_source.hpp>
 
 #include <algorithm>
 #include <iterator>
 #include <memory>
-#include <span>
 #include <type_traits>
 #include <utility>
 #include <vector>
@@ -76,27 +76,11 @@ struct concat_input {
     schema const* columns;
 };
 
-template <class Input>
-concat_input to_concat_input(Input&& rows) {
-    schema const* const columns = &schema_of<element_of<Input>>();
-    if constexpr (is_pipeline<std::remove_cvref_t<Input>>) return {access::plan_of(rows), columns};
-    else if constexpr (std::is_array_v<std::remove_cvref_t<Input>>)
-        return {access::plan_of(read_range(std::span(rows))), columns};
-    else return {access::plan_of(read_range(std::forward<Input>(rows))), columns};
-}
-
 /// Adds a step that puts the cells of rows of `has` in the order of `wanted`, unless they are in it.
 inline void add_reordering(stream& flow, schema const& has, schema const& wanted) {
-    std::vector<std::size_t> positions;
-    for (column const& each : wanted) positions.push_back(position_of(has, each.name));
+    std::vector<std::size_t> const positions = positions_of(has, wanted);
     if (std::ranges::is_sorted(positions)) return;
-    flow.add_step(step_mode::parallel, [positions](morsel& piece) {
-        piece.spare.reset(positions.size());
-        for (std::size_t i = 0; i < piece.rows.size(); ++i)
-            std::ranges::transform(positions, piece.spare.add(piece.rows.records[i]),
-                                   [&](std::size_t at) { return piece.rows[i][at]; });
-        std::swap(piece.rows, piece.spare);
-    });
+    flow.add_step(step_mode::parallel, [positions](morsel& piece) { pick_cells(piece, positions); });
 }
 
 inline plan concat_plan(std::vector<concat_input> inputs) {
@@ -143,8 +127,8 @@ auto concat(Inputs&&... inputs) {
             return detail::broken{};
         } else {
             using first = std::remove_cvref_t<detail::type_at<0, Inputs...>>;
-            return detail::continued<first, out>(
-                detail::concat_plan({detail::to_concat_input(std::forward<Inputs>(inputs))...}));
+            return detail::continued<first, out>(detail::concat_plan({detail::concat_input{
+                detail::plan_of_rows(std::forward<Inputs>(inputs)), &schema_of<detail::element_of<Inputs>>()}...}));
         }
     }
 }

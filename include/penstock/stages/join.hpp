@@ -89,6 +89,8 @@ inline join_terms completed(join_terms terms) {
         }
     }
     terms.name = describe_call(verbs[static_cast<std::size_t>(terms.kind)], list);
+    terms.right_name = "right side of " + terms.name;
+    terms.advice_on_repeat = ": remove it, or say ps::one_to_many";
     for (std::size_t at = 0; at < terms.right.columns->size() && !terms.only_filters(); ++at)
         if (std::ranges::count(theirs, at) == 0) terms.held.push_back(at);
     if (terms.kind != join_kind::full) return terms;
@@ -149,13 +151,9 @@ struct join_verb {
         } else if constexpr (!fitting_join_arguments<Arguments...>) {
             join_arguments_do_not_fit<Arguments...>{};
             return broken{};
-        } else if constexpr (is_pipeline<side>) {
-            return requested_join<Kind, typename side::element>(access::plan_of(right),
-                                                                (join_request<>{} + ... + arguments));
-        } else if constexpr (std::is_array_v<side>) {
-            return (*this)(std::span(right), arguments...);
         } else {
-            return (*this)(read_range(std::forward<Right>(right)), arguments...);
+            return requested_join<Kind, element_of<Right>>(plan_of_rows(std::forward<Right>(right)),
+                                                           (join_request<>{} + ... + arguments));
         }
     }
 };

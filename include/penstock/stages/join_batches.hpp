@@ -4,6 +4,7 @@
 #include <penstock/stages/join_table.hpp>
 
 #include <algorithm>
+#include <atomic>
 #include <cstdint>
 #include <utility>
 #include <vector>
@@ -46,7 +47,8 @@ public:
     /// Turns left rows into output rows, which borrow text from `table` and lists from `memory`.
     void apply(join_terms const& terms, join_table& table, batch& rows, batch& spare, arena& memory) {
         if (rows.empty()) return rows.reset(terms.width());
-        found_.resize(rows.size());
+        found_.resize(rows.size() + 2 * lookahead);
+        std::fill_n(found_.rbegin(), 2 * lookahead, nullptr);
         held_row const** const found = found_.data();
         if (auto const& numbers = table.numbers()) {
             for (std::size_t i = 0, at = terms.left.keys[0]; i < rows.size(); ++i)
@@ -63,10 +65,14 @@ public:
     }
 
 private:
+    /// A match is asked for from memory twice this many rows ahead, and its cells this many.
+    static constexpr std::size_t lookahead = 12;
+
     batch combined(join_terms const& terms, batch const& rows, batch out, arena& memory) const {
         std::size_t const left_width = terms.left_width();
         std::size_t const width = terms.width();
         bool const keeps_unmatched = terms.keeps_unmatched();
+        bool const notes_matches = terms.kind == join_kind::full;
         out.reset(width);
         cell const* left = rows.cells.data();
         held_row const* const* found = found_.data();
@@ -77,9 +83,13 @@ private:
                             left_width * sizeof(cell));
                 return cells;
             };
+            __builtin_prefetch(found[2 * lookahead]);
+            if (found[lookahead] != nullptr) __builtin_prefetch(found[lookahead]->packed);
             held_row const* right = *found++;
             if (right == nullptr && keeps_unmatched) std::fill_n(start_row() + left_width, width - left_width, cell{});
             for (; right != nullptr; right = right->next) {
+                if (notes_matches && !right->is_matched.load(std::memory_order_relaxed))
+                    right->is_matched.store(true, std::memory_order_relaxed);
                 cell* const cells = start_row();
                 char const* packed = right->packed;
                 for (std::size_t i = left_width; i < width; ++i) packed = unpack(packed, cells[i], memory);

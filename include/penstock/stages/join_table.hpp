@@ -2,7 +2,6 @@
 
 #include <penstock/stages/join_terms.hpp>
 #include <penstock/value/key_table.hpp>
-#include <penstock/value/write_text.hpp>
 
 #include <algorithm>
 #include <atomic>
@@ -24,7 +23,7 @@ struct held_row {
     std::int64_t time;
     std::uint64_t position;
     char const* packed;
-    std::atomic<bool> is_matched;
+    mutable std::atomic<bool> is_matched; ///< Kept only in a full join.
 };
 
 /// What a join needs of a row besides its key.
@@ -145,7 +144,7 @@ public:
     /// `time_of(i)` gives an optional. Any number of threads may call at once, unless rows pair off.
     template <class TimeOf, class Visit>
     [[gnu::always_inline]] void match(std::span<packed_key const> keys, TimeOf time_of, Visit visit) {
-        bool const is_plain = !terms_.has_timeline() && terms_.kind != join_kind::full;
+        bool const is_plain = !terms_.has_timeline();
         keys_.find_all(keys, [&](std::size_t i, char* entry) __attribute__((always_inline)) {
             visit(i, entry == nullptr ? nullptr : is_plain ? rows_of(entry).list.first : take(entry, time_of(i)));
         });
@@ -254,30 +253,17 @@ private:
     void note_repeat(char const* entry, std::int64_t time, std::uint64_t position) {
         if (terms_.repeats != on_repeat::refuse || terms_.only_filters()) return;
         if (repeat_ && repeat_->position < position) return;
-        schema const& types = *terms_.right.columns;
-        std::vector<cell> row(types.size());
+        std::vector<cell> row(terms_.right.columns->size());
         arena memory;
         load_key(entry, time, row.data(), memory);
-        std::string key;
-        for (std::size_t at = 0; at < row.size(); ++at) {
-            if (row[at].is_null()) continue;
-            std::string const text = text_of(row[at], types[at]);
-            add_to_list(key, fmt::format("{} = {}", types[at].name, row[at].has_characters() ? excerpt(text) : text));
-        }
         repeat_ = {position,
-                   fmt::format("the right side of {} has a second row with {}: remove it, or say ps::one_to_many",
-                               terms_.name, key)};
+                   terms_.right.repeat_message(terms_.right_name, row.data()).append(terms_.advice_on_repeat)};
     }
 
     held_row* take(char* entry, std::optional<std::int64_t> time) {
-        held_row* first = nullptr;
-        if (!terms_.has_timeline()) first = rows_of(entry).list.first;
-        else if (std::size_t const at = time ? closest(rows_of(entry).moments, *time) : nowhere; at != nowhere)
-            first = terms_.pairs_off() ? use_up(at) : moments_[at].first;
-        if (terms_.kind != join_kind::full) return first;
-        for (held_row* row = first; row != nullptr && !row->is_matched.load(std::memory_order_relaxed); row = row->next)
-            row->is_matched.store(true, std::memory_order_relaxed);
-        return first;
+        std::size_t const at = time ? closest(rows_of(entry).moments, *time) : nowhere;
+        if (at == nowhere) return nullptr;
+        return terms_.pairs_off() ? use_up(at) : moments_[at].first;
     }
 
     /// The moment in `range` that `time` matches, or `nowhere`.

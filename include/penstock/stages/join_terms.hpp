@@ -1,11 +1,13 @@
 #pragma once
 
 #include <penstock/value/packing.hpp>
+#include <penstock/value/write_text.hpp>
 
 #include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -30,19 +32,37 @@ struct join_side {
     schema const* columns = nullptr;
     std::vector<std::size_t> keys{};
     std::size_t time = nowhere;
+    bool nulls_match = false;
 
     /// None if it is null; 0 if the join is not as of a time.
     std::optional<std::int64_t> time_of(cell const* row) const {
         if (time == nowhere) return 0;
         return row[time].is_null() ? std::nullopt : std::optional(row[time].integer);
     }
+    /// Whether a null keeps the row from matching any other.
     bool has_null(cell const* row) const {
-        return !time_of(row) || std::ranges::any_of(keys, [row](std::size_t at) { return row[at].is_null(); });
+        return !nulls_match &&
+               (!time_of(row) || std::ranges::any_of(keys, [row](std::size_t at) { return row[at].is_null(); }));
+    }
+
+    /// Says that the key of `row` stands twice on this side, which is called `name`.
+    std::string repeat_message(std::string_view name, cell const* row) const {
+        std::string key;
+        std::vector<std::size_t> shown = keys;
+        if (time != nowhere) shown.push_back(time);
+        for (std::size_t const at : shown) {
+            std::string const text = text_of(row[at], (*columns)[at], "null");
+            add_to_list(key,
+                        fmt::format("{} = {}", (*columns)[at].name, row[at].has_characters() ? excerpt(text) : text));
+        }
+        return fmt::format("the {} has a second row with {}", name, key);
     }
 };
 
 struct join_terms {
     std::string name{};
+    std::string right_name{};
+    std::string_view advice_on_repeat{}; ///< The end of the message about a repeated key.
     join_kind kind = join_kind::inner;
     on_repeat repeats = on_repeat::refuse;
     look direction = look::back;

@@ -81,7 +81,6 @@ public:
             for (held_row const* const row : table_->rows())
                 if (!row->is_matched) terms_.load_right_alone(row->packed, piece.rows.add(no_record), piece.memory);
         }
-        piece.count_rows();
     }
 
 private:
@@ -146,11 +145,10 @@ inline std::shared_ptr<stream> detachable_left(stream& flow, std::shared_ptr<joi
     return left;
 }
 
-inline void build_join(stream& flow, run_context& run, join_terms const& terms, plan const& right_plan) {
+/// Adds a join's stage to `flow`, and ends `right` in it. The caller counts the rows. `terms` outlive the run.
+inline void add_join(stream& flow, run_context& run, join_terms const& terms, std::shared_ptr<stream> const& right) {
     auto const join = std::make_shared<joining>(terms, run);
-    auto const right = std::make_shared<stream>();
-    right_plan.build(*right, run);
-    right->add_stage(run, "right side of " + terms.name);
+    right->add_stage(run, terms.right_name);
     right->add_step(step_mode::parallel, [join](morsel& piece) { join->pack_right(piece); });
     right->add_step(step_mode::ordered, [join](morsel& piece) { join->hold_right(piece); });
 
@@ -168,7 +166,10 @@ inline plan join_plan(join_terms terms, plan const& right) {
     add_indented(node.lines, right);
     node.inputs = {right};
     node.build = [terms = std::move(terms), right](stream& flow, run_context& run) {
-        build_join(flow, run, terms, right);
+        auto const right_flow = std::make_shared<stream>();
+        right.build(*right_flow, run);
+        add_join(flow, run, terms, right_flow);
+        flow.add_step(step_mode::parallel, [](morsel& piece) { piece.count_rows(); });
     };
     return node;
 }

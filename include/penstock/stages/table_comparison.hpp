@@ -1,8 +1,9 @@
 #pragma once
 
-#include <penstock/engine/source_steps.hpp>
-#include <penstock/stages/row_log.hpp>
-#include <penstock/value/key_table.hpp>
+#include <penstock/engine/held_rows.hpp>
+#include <penstock/engine/picking.hpp>
+#include <penstock/stages/joining.hpp>
+#include <penstock/stages/key_set.hpp>
 #include <penstock/value/order.hpp>
 #include <penstock/value/write_text.hpp>
 
@@ -11,6 +12,8 @@
 #include <string>
 #include <vector>
 
+// A comparison is a full join of the new table with the old one. Each side's rows get a last cell, which tells
+// afterwards whether the side had the key. For the old side it is the row's number.
 namespace penstock::detail {
 
 /// One of two tables: its columns, and where the keys and the compared values stand, in matching order.
@@ -29,93 +32,74 @@ struct comparison_terms {
     std::size_t width() const { return new_table.keys.size() + 4; }
 };
 
-/// A comparison during one run. The old table is read first, then the new one, and then the differences.
+/// A comparison during one run.
 class table_comparison {
 public:
-    explicit table_comparison(comparison_terms const& terms)
-        : old_rows(std::make_shared<row_log>(terms.old_table.columns.size())),
-          differences(std::make_shared<row_log>(terms.width())), terms_(terms) {}
-
-    std::shared_ptr<row_log> old_rows;
-    std::shared_ptr<row_log> differences; ///< All but the removed rows.
-
-    void pack_keys(morsel& piece, bool is_old) const {
-        batch const& rows = piece.rows;
-        piece.local<matches>(this).keys.assign(rows.cells.data(), rows.width, rows.size(), table(is_old).keys);
+    table_comparison(comparison_terms const& terms, memory_budget& budget)
+        : terms_(terms), new_columns_(marked(terms.new_table.columns)), old_columns_(marked(terms.old_table.columns)),
+          join_{.name = terms.name,
+                .right_name = "old side of " + terms.name,
+                .kind = join_kind::full,
+                .left = {.columns = &new_columns_, .keys = terms.new_table.keys, .nulls_match = true},
+                .right = {.columns = &old_columns_, .keys = terms.old_table.keys, .nulls_match = true},
+                .held = terms.old_table.values,
+                .filled = terms.new_table.keys},
+          added_keys_(budget) {
+        join_.held.push_back(terms.old_table.columns.size());
+        join_.held.insert(join_.held.end(), terms.old_table.keys.begin(), terms.old_table.keys.end());
     }
 
-    /// In input order. Keys are numbered as they appear, so an old one has the number of its row.
-    void match_keys(morsel& piece, bool is_old) {
-        auto& own = piece.local<matches>(this);
-        own.numbers.resize(piece.rows.size());
-        std::size_t repeat = nowhere;
-        keys_.add_all(own.keys.keys().first(piece.rows.size()), [&](std::size_t row, char* entry, bool is_new) {
-            if (is_new) {
-                store_word(entry, static_cast<std::uint32_t>(in_new_table_.size()));
-                in_new_table_.push_back(false);
-            }
-            std::uint32_t const number = own.numbers[row] = load_word<std::uint32_t>(entry);
-            if (is_old ? !is_new : in_new_table_[number]) repeat = std::min(repeat, row);
-            in_new_table_[number] = !is_old;
+    join_terms const& join() const { return join_; }
+
+    /// In input order.
+    void number_old_rows(morsel& piece) {
+        for (std::size_t row = 0; row < piece.rows.size(); ++row)
+            piece.rows[row][old_columns_.size() - 1].integer = static_cast<std::int64_t>(was_matched_.size() + row);
+        was_matched_.resize(was_matched_.size() + piece.rows.size());
+    }
+
+    /// On any thread. This and the next two take joined rows.
+    void pack_added_keys(morsel& piece) const {
+        auto& [rows, keys] = piece.local<added_rows>(this);
+        rows.reset(new_columns_.size());
+        for (std::uint32_t row = 0; row < piece.rows.size(); ++row)
+            if (old_mark(piece.rows[row]).is_null()) std::copy_n(piece.rows[row], rows.width, rows.add(row));
+        keys.assign(rows.cells.data(), rows.width, rows.size(), terms_.new_table.keys);
+    }
+
+    /// In input order. The join itself refuses a repeat on the old side.
+    void refuse_repeats(morsel& piece) {
+        auto const& added = piece.local<added_rows>(this);
+        std::size_t repeat = piece.rows.size();
+        added_keys_.add_all(added.keys.keys(), [&](std::size_t i, bool is_new) {
+            if (!is_new) repeat = std::min<std::size_t>(repeat, added.rows.records[i]);
         });
-        if (repeat == nowhere) return;
-        std::string const message =
-            fmt::format("compare_with: the key {} is repeated in the {} table",
-                        as_object(piece.rows[repeat], table(is_old), table(is_old).keys), is_old ? "old" : "new");
+        for (std::size_t row = 0; row < repeat; ++row) {
+            cell const& mark = old_mark(piece.rows[row]);
+            if (mark.is_null()) continue;
+            auto seen = was_matched_[static_cast<std::size_t>(mark.integer)];
+            if (seen) repeat = row;
+            seen = true;
+        }
+        if (repeat == piece.rows.size()) return;
+        std::string const message = join_.left.repeat_message("new side of " + terms_.name, piece.rows[repeat]);
         piece.fail_at(piece.rows.records[repeat], std::make_exception_ptr(error(cause::data, message)));
         piece.rows.resize(repeat);
     }
 
-    /// Replaces new rows by their differences, on any thread.
+    /// Replaces the rows by their differences, on any thread.
     void find_differences(morsel& piece) const {
-        auto const& numbers = piece.local<matches>(this).numbers;
-        compared_table const& before = terms_.old_table;
-        compared_table const& after = terms_.new_table;
-        cell* const old = piece.memory.allocate<cell>(before.columns.size());
         piece.spare.reset(terms_.width());
-        for (std::size_t row = 0; row < piece.rows.size(); ++row) {
-            cell const* const now = piece.rows[row];
-            auto const add = [&](std::string_view change) {
-                return start_row(piece.spare.add(piece.rows.records[row]), now, after, change, piece.memory);
-            };
-            if (numbers[row] >= old_rows->size()) {
-                add("added").now = text_cell(as_object(now, after, after.values), piece.memory);
-                continue;
-            }
-            old_rows->load(numbers[row], old, piece.memory);
-            for (std::size_t i = 0; i < after.values.size(); ++i) {
-                cell const& was = old[before.values[i]];
-                cell const& is = now[after.values[i]];
-                if ((was.is_null() && is.is_null()) || std::is_eq(order_cells(was, is))) continue;
-                column const& type = after.columns[after.values[i]];
-                details const made = add("changed");
-                made.name = text_cell(type.name, piece.memory);
-                if (!was.is_null()) made.old = text_cell(text_of(was, type), piece.memory);
-                if (!is.is_null()) made.now = text_cell(text_of(is, type), piece.memory);
-            }
-        }
+        for (std::size_t row = 0; row < piece.rows.size(); ++row)
+            compare(piece.rows[row], piece.rows.records[row], piece);
         std::swap(piece.rows, piece.spare);
-    }
-
-    /// After both tables: the number of rows that `fill_row` gives.
-    std::size_t finish() {
-        for (std::uint32_t row = 0; row < old_rows->size(); ++row)
-            if (!in_new_table_[row]) removed_.push_back(row);
-        return differences->size() + removed_.size();
-    }
-
-    void fill_row(std::size_t index, cell* cells, arena& memory) const {
-        if (index < differences->size()) return differences->load(index, cells, memory);
-        compared_table const& before = terms_.old_table;
-        cell* const old = memory.allocate<cell>(before.columns.size());
-        old_rows->load(removed_[index - differences->size()], old, memory);
-        start_row(cells, old, before, "removed", memory).old = text_cell(as_object(old, before, before.values), memory);
+        piece.labels.reset();
     }
 
 private:
-    struct matches {
+    struct added_rows {
+        batch rows;
         key_batch keys;
-        buffer<std::uint32_t> numbers;
     };
     struct details {
         cell& name;
@@ -123,60 +107,82 @@ private:
         cell& now;
     };
 
-    compared_table const& table(bool is_old) const { return is_old ? terms_.old_table : terms_.new_table; }
+    static schema marked(schema columns) {
+        columns.push_back({.type = kind::integer});
+        return columns;
+    }
+    cell const& new_mark(cell const* joined) const { return joined[new_columns_.size() - 1]; }
+    cell const& old_mark(cell const* joined) const { return joined[join_.width() - 1]; }
+
+    void compare(cell const* joined, std::uint32_t record, morsel& piece) const {
+        std::vector<std::size_t> const& values = terms_.new_table.values;
+        cell const* const old = joined + new_columns_.size();
+        auto const add = [&](std::string_view change) {
+            return start_row(piece.spare.add(record), joined, change, piece.memory);
+        };
+        if (old_mark(joined).is_null()) {
+            add("added").now = as_object([&](std::size_t i) { return joined[values[i]]; }, piece.memory);
+        } else if (new_mark(joined).is_null()) {
+            add("removed").old = as_object([&](std::size_t i) { return old[i]; }, piece.memory);
+        } else {
+            for (std::size_t i = 0; i < values.size(); ++i) {
+                cell const& now = joined[values[i]];
+                if ((old[i].is_null() && now.is_null()) || std::is_eq(order_cells(old[i], now))) continue;
+                column const& type = new_columns_[values[i]];
+                details const made = add("changed");
+                made.name = text_cell(type.name, piece.memory);
+                if (!old[i].is_null()) made.old = text_cell(text_of(old[i], type), piece.memory);
+                if (!now.is_null()) made.now = text_cell(text_of(now, type), piece.memory);
+            }
+        }
+    }
+
     static cell text_cell(std::string_view text, arena& memory) { return cell::of_text(memory.copy(text)); }
 
-    static details start_row(cell* out, cell const* row, compared_table const& from, std::string_view change,
-                             arena& memory) {
-        for (std::size_t const at : from.keys) *out++ = row[at];
+    details start_row(cell* out, cell const* joined, std::string_view change, arena& memory) const {
+        for (std::size_t const at : terms_.new_table.keys) *out++ = joined[at];
         *out++ = text_cell(change, memory);
         std::fill_n(out, 3, cell{});
         return {out[0], out[1], out[2]};
     }
 
-    /// Some of a row's cells as a JSON object.
-    static std::string as_object(cell const* row, compared_table const& from, std::span<std::size_t const> positions) {
+    /// The compared values of one side, which `value_at` gives, as a JSON object.
+    template <class ValueAt>
+    cell as_object(ValueAt value_at, arena& memory) const {
         buffer<char> text;
         text.push_back('{');
-        for (std::size_t const at : positions) {
-            append_json_string(text, from.columns[at].name);
+        for (std::size_t i = 0; i < terms_.new_table.values.size(); ++i) {
+            column const& type = new_columns_[terms_.new_table.values[i]];
+            append_json_string(text, type.name);
             text.push_back(':');
-            append_json(text, row[at], from.columns[at]);
+            append_json(text, value_at(i), type);
             text.push_back(',');
         }
         close_json(text, '}');
-        return std::string(text.text());
+        return text_cell(text.text(), memory);
     }
 
     comparison_terms const& terms_;
-    key_table keys_{sizeof(std::uint32_t)};
-    buffer<bool> in_new_table_;
-    buffer<std::uint32_t> removed_;
+    schema new_columns_;
+    schema old_columns_;
+    join_terms join_;
+    std::vector<bool> was_matched_; ///< For each old row.
+    key_set added_keys_;
 };
 
 inline void add_comparison(comparison_terms const& terms, stream& flow, run_context& run) {
-    auto const state = std::make_shared<table_comparison>(terms);
-    auto const match = [&](stream& rows, bool is_old) {
-        rows.add_step(step_mode::parallel, [=](morsel& piece) { state->pack_keys(piece, is_old); });
-        rows.add_step(step_mode::ordered, [=](morsel& piece) { state->match_keys(piece, is_old); });
-    };
-    stream& old_flow = *flow.before.emplace_back(std::make_shared<stream>());
-    terms.old_plan.build(old_flow, run);
-    old_flow.add_stage(run, "old side of " + terms.name);
-    match(old_flow, true);
-    old_flow.add_step(step_mode::parallel, [](morsel& piece) { piece.count_rows(); });
-    row_log::record(old_flow, state->old_rows);
-
-    run.books.add_input(flow.add_stage(run, terms.name), old_flow.last_stage);
-    match(flow, false);
+    auto const state = std::make_shared<table_comparison>(terms, run.memory);
+    auto const mark = [](morsel& piece) { append_cells(piece, 1, cell::of(kind::integer, 0)); };
+    auto const old_flow = std::make_shared<stream>();
+    terms.old_plan.build(*old_flow, run);
+    old_flow->add_step(step_mode::parallel, mark);
+    old_flow->add_step(step_mode::ordered, [state](morsel& piece) { state->number_old_rows(piece); });
+    flow.add_step(step_mode::parallel, mark);
+    add_join(flow, run, state->join(), old_flow);
+    flow.add_step(step_mode::parallel, [state](morsel& piece) { state->pack_added_keys(piece); });
+    flow.add_step(step_mode::ordered, [state](morsel& piece) { state->refuse_repeats(piece); });
     flow.add_step(step_mode::parallel, [state](morsel& piece) { state->find_differences(piece); });
-    row_log::record(flow, state->differences);
-    flow.start_next();
-    read_from(flow, [state, &terms, &run] {
-        return read_indexed(
-            state->finish(), terms.width(), run.rows_per_morsel(terms.width()),
-            [state](morsel& piece, std::size_t index, cell* cells) { state->fill_row(index, cells, piece.memory); });
-    });
+    hold_until_end(flow, run);
 }
 
 inline plan comparison_plan(comparison_terms const& terms) {

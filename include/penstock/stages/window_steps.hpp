@@ -1,6 +1,7 @@
 #pragma once
 
 #include <penstock/engine/held_rows.hpp>
+#include <penstock/engine/picking.hpp>
 #include <penstock/stages/window_functions.hpp>
 #include <penstock/value/key_table.hpp>
 
@@ -41,12 +42,7 @@ public:
         batch& rows = piece.rows;
         if (!terms_.keys.empty())
             piece.local<keyed_rows>(this).keys.assign(rows.cells.data(), rows.width, rows.size(), terms_.keys);
-        rows.is_as_read = false;
-        if (rows.width == terms_.width) return;
-        piece.spare.reset(terms_.width);
-        for (std::size_t row = 0; row < rows.size(); ++row)
-            std::copy_n(rows[row], rows.width, piece.spare.add(rows.records[row]));
-        std::swap(rows, piece.spare);
+        append_cells(piece, terms_.columns.size());
     }
 
     void number_keys(morsel& piece) {
@@ -106,10 +102,7 @@ inline plan window_plan(window_terms const& terms) {
             flow.add_step(step_mode::ordered, [state, i](morsel& piece) { state->apply(i, piece); });
         if (!terms.looks_ahead()) return flow.add_step(step_mode::parallel, [](morsel& piece) { piece.count_rows(); });
 
-        auto const rows = std::make_shared<held_rows>(run);
-        rows->fill_from(flow);
-        flow.start_next();
-        rows->feed(flow);
+        hold_until_end(flow, run);
         flow.add_step(step_mode::ordered, [state](morsel& piece) { state->settle(piece); });
     });
 }

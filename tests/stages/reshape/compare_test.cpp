@@ -39,15 +39,38 @@ TEST_CASE("columns match by name, null keys match, and a repeated key is an erro
     for (auto const& options : schedules()) {
         CHECK(to_csv(differences(old, "1,a,6\n1,,\n"), options) == "id,k,change,column,old,new\n1,,changed,v,5,\n");
         CHECK(error_of([&] { return differences(old + old, "").run(options); }) ==
-              R"(in.csv:4: compare_with: the key {"id":1,"k":null} is repeated in the old table)");
+              "in.csv:4: the old side of compare_with(id, k) has a second row with id = 1, k = null");
         for (string const id : {"1", "2"})
-            CHECK(error_of([&] {
-                      return differences(old, fmt::format("{0},a,1\n3,a,1\n{0},a,1\n", id)).run(options);
-                  }) == R"(in.csv:4: compare_with: the key {"id":)" + id + R"(,"k":"a"} is repeated in the new table)");
+            CHECK(
+                error_of([&] { return differences(old, fmt::format("{0},a,1\n3,a,1\n{0},a,1\n", id)).run(options); }) ==
+                "in.csv:4: the new side of compare_with(id, k) has a second row with id = " + id + R"(, k = "a")");
     }
     ps::summary const done = differences(old + "x,,,\n", "1,a,7\n").run({.bad_rows = ps::discard});
     CHECK(vector{done.read, done.bad, done.stages.back().in, done.stages.back().out} ==
           vector<std::uint64_t>{4, 1, 1, 2});
+}
+
+TEST_CASE("tables that pass the memory limit give the same differences") {
+    using keyed = row<field<"id", optional<int64_t>>, field<"v", int64_t>>;
+    vector<keyed> old{keyed(std::nullopt, 1)};
+    vector<keyed> now{keyed(std::nullopt, 2)};
+    for (int64_t i = 0; i < 6000; ++i) {
+        old.emplace_back(i * 7 % 6000, 0);
+        now.emplace_back(i + 2000, i % 100 == 0 ? 1 : 0);
+    }
+    auto const differences = now | ps::compare_with(old, ps::by<"id">);
+    ps::run_options const small{.memory_limit = 64 << 10, .morsel_size = 4096, .threads = 3};
+    string const expected = to_csv(differences);
+    CHECK(std::ranges::count(expected, '\n') == 1 + 1 + 40 + 2000 + 2000);
+    CHECK(to_csv(differences, small) == expected);
+    for (int64_t const repeated : {2500, 7500}) {
+        now.back() = keyed(repeated, 0);
+        // Only a join that has spilled numbers its rows so.
+        CHECK(
+            error_of([&] { return differences.run(small); }) ==
+            fmt::format("row 6001 of compare_with(id): the new side of compare_with(id) has a second row with id = {}",
+                        repeated));
+    }
 }
 
 TEST_CASE("a table can be compared with a changed copy of itself, and in a branch") {

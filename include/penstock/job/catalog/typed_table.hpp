@@ -55,9 +55,7 @@ using table_row = typename decltype(check_table_type<Type>())::type;
 template <class Row, class Input>
 plan table_input_plan(Input&& input) {
     if constexpr (source<std::remove_cvref_t<Input>>) return extract_plan(std::forward<Input>(input), schema_of<Row>());
-    else if constexpr (is_pipeline<std::remove_cvref_t<Input>>)
-        return access::plan_of(input) + projection_plan<element_of<Input>, Row>();
-    else return table_input_plan<Row>(read_range(std::forward<Input>(input)));
+    else return plan_of_rows(std::forward<Input>(input)) + projection_plan<element_of<Input>, Row>();
 }
 
 template <class Row, class Rule>

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <penstock/engine/picking.hpp>
 #include <penstock/formats/csv/format.hpp>
 #include <penstock/job/checkpoints/table_reader.hpp>
 #include <penstock/stages/table_comparison.hpp>
@@ -20,9 +21,7 @@ inline plan saved_text_plan(std::string const& path, schema const& columns) {
     auto const open = [path, &columns]() -> std::unique_ptr<reader> {
         auto table = std::make_unique<saved_table_reader>(path, path, cancellation());
         schema const& saved = table->columns();
-        std::vector<std::size_t> positions;
-        positions.reserve(columns.size());
-        for (column const& each : columns) positions.push_back(position_of(saved, each.name));
+        std::vector<std::size_t> const positions = positions_of(saved, columns);
         table->give_rows(columns.size(), [&saved, positions](std::span<cell const> cells, morsel& piece, auto record) {
             std::ranges::transform(positions, piece.rows[record], [&](std::size_t at) {
                 if (at == nowhere || cells[at].is_null()) return cell{};

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <penstock/engine/chain.hpp>
+#include <penstock/engine/picking.hpp>
 #include <penstock/job/plugins/plugin.hpp>
 #include <penstock/job/plugins/plugin_run.hpp>
 #include <penstock/job/plugins/script_plugin.hpp>
@@ -70,19 +71,6 @@ private:
     std::set<std::string> hooks_;
 };
 
-/// Gives each row a last cell for run-time columns, of which there are none yet.
-inline void add_empty_group(morsel& piece) {
-    std::size_t const width = piece.rows.width;
-    piece.spare.reset(width + 1);
-    piece.spare.records.append(piece.rows.records.data(), piece.rows.size());
-    cell* out = piece.spare.cells.extend((width + 1) * piece.rows.size());
-    for (std::size_t row = 0; row < piece.rows.size(); ++row) {
-        out = std::copy_n(piece.rows[row], width, out);
-        *out++ = {};
-    }
-    std::swap(piece.rows, piece.spare);
-}
-
 /// The nodes of a hook point whose rows come as `before` and leave as `after`.
 inline plan hook_plan(std::shared_ptr<plugin_set> const& set, std::string const& point, schema const& before,
                       schema const& after) {
@@ -94,7 +82,7 @@ inline plan hook_plan(std::shared_ptr<plugin_set> const& set, std::string const&
                    flow.add_stage(run, name);
                    flow.add_step(step_mode::parallel, labelled_step{known, [known, widens](morsel& piece) {
                                                                         if (widens) {
-                                                                            add_empty_group(piece);
+                                                                            append_cells(piece, 1);
                                                                             piece.labels = known;
                                                                         }
                                                                         piece.count_rows();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <penstock/engine/picking.hpp>
 #include <penstock/engine/sink_steps.hpp>
 #include <penstock/io/standard_streams.hpp>
 #include <penstock/stages/print.hpp>
@@ -17,21 +18,14 @@ namespace penstock::detail {
 /// Gives rows of the columns `has` the columns `wants`, which are among them. It is empty if they are the same.
 inline plan arrangement_plan(schema const& has, schema const& wants) {
     if (std::ranges::equal(has, wants, {}, &column::name, &column::name)) return {};
-    std::vector<std::size_t> positions;
+    std::vector<std::size_t> const positions = positions_of(has, wants);
     std::string names;
-    for (column const& each : wants) {
-        positions.push_back(position_of(has, each.name));
-        add_to_list(names, each.name);
-    }
+    for (column const& each : wants) add_to_list(names, each.name);
     std::string const name = fmt::format("select({})", names);
     return plan(name, "parallel", [name, positions](stream& flow, run_context& run) {
         flow.add_stage(run, name);
         flow.add_step(step_mode::parallel, [&positions](morsel& piece) {
-            piece.spare.reset(positions.size());
-            for (std::size_t row = 0; row < piece.rows.size(); ++row)
-                std::ranges::transform(positions, piece.spare.add(piece.rows.records[row]),
-                                       [&](std::size_t at) { return piece.rows[row][at]; });
-            std::swap(piece.rows, piece.spare);
+            pick_cells(piece, positions);
             piece.count_rows();
         });
     });
