@@ -4,6 +4,8 @@
 
 #include <penstock/mail.hpp>
 
+#include <netinet/in.h>
+
 #if defined(__SANITIZE_THREAD__)
 #define UNDER_THREAD_SANITIZER
 #elif defined(__has_feature)
@@ -72,6 +74,24 @@ TEST_CASE("an interrupt ends a run that waits for a query") {
         fresh const shop(product);
         load("1,a\n", shop.db.table("t"));
         CHECK(interrupted(out.replace_by(ps::extract<item>(shop.db.query(query)))) == rolled_back);
+    }
+    CHECK(out.holds() == 1);
+}
+
+TEST_CASE("an interrupt ends a run that waits to connect") {
+    target const out("csv");
+    for (string const scheme : {"postgresql", "mariadb"}) {
+        // The system takes connections for it, and nobody answers them.
+        ps::detail::descriptor const silent(::socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0));
+        sockaddr_in where{AF_INET, 0, {htonl(INADDR_LOOPBACK)}, {}};
+        auto* const address = reinterpret_cast<sockaddr*>(&where);
+        socklen_t size = sizeof where;
+        REQUIRE((::bind(silent.get(), address, size) == 0 && ::listen(silent.get(), 8) == 0 &&
+                 ::getsockname(silent.get(), address, &size) == 0));
+        ps::database const shop(fmt::format("{}://me@127.0.0.1:{}/shop", scheme, ntohs(where.sin_port)));
+        CAPTURE(scheme);
+        CHECK(interrupted(out.replace_by(ps::extract<item>(shop.table("t")))) == rolled_back);
+        CHECK(interrupted(into(shop.table("t", ps::append))) == rolled_back);
     }
     CHECK(out.holds() == 1);
 }

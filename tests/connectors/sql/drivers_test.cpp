@@ -221,11 +221,13 @@ TEST_CASE("a locale with a decimal comma changes no number in a database") {
     CHECK(problem + ' ' + found + ' ' + shop.ask("SELECT * FROM t") == "no error 2.75,2.75 2.75,2.75");
 }
 
-TEST_CASE("SQLite keeps the sign of a zero in a column that has no type") {
+TEST_CASE("SQLite keeps the sign of a zero only in a column that has no type") {
     fresh const shop("sqlite");
     shop.db.execute("CREATE TABLE t (exact, real)");
     (from_csv<price>("exact,real\n1,-0.0\n") | ps::write(shop.db.table("t", ps::append))).run();
     CHECK(shop.ask("SELECT real FROM t") == "-0.0");
+    (from_csv<price>("exact,real\n1,-0.0\n") | ps::write(shop.db.table("typed"))).run();
+    CHECK(shop.ask("SELECT real FROM typed") == "0.0");
 }
 
 TEST_CASE("PostgreSQL: types without a cell of their own travel as text") {

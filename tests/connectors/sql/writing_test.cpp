@@ -9,7 +9,8 @@ TEST_CASE("each write mode does what its name says") {
     auto const& db = shop.db;
 
     CHECK(load("1,a\n2,b\n", db.table("t")).written == 2);
-    CHECK_THAT(error_of([&] { return load("3,c\n", db.table("t")); }), has("the table exists; say ps::append"));
+    CHECK_THAT(error_of([&] { return load("3,c\n", db.table("t")); }),
+               has("the table exists; choose the write mode append"));
     load("3,c\n", db.table("t", ps::append));
     CHECK(shop.items() == "1,a 2,b 3,c");
 

@@ -7,8 +7,6 @@
 #include <penstock/value/read_number.hpp>
 
 #include <algorithm>
-#include <array>
-#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
@@ -125,26 +123,6 @@ public:
         return has_rows(std::string(query), names);
     }
 };
-
-/// Where a database is.
-struct sql_address {
-    std::string name; ///< For plans and messages, so it holds no secret.
-    /// Equal for two addresses of one database, as far as they show it. It is asked in each run.
-    std::function<std::string()> key;
-    std::function<std::unique_ptr<sql_connection>(sql_access)> connect;
-    /// False for a file that the first write would make.
-    std::function<bool()> exists = [] { return true; };
-};
-
-using url_reader = sql_address (*)(std::string const&, database_options const&);
-
-/// One for each `sql_driver` whose header the program includes.
-inline constinit std::array<url_reader, 4> sql_drivers{};
-
-inline bool register_driver(sql_driver driver, url_reader reader) {
-    sql_drivers[static_cast<std::size_t>(driver)] = reader;
-    return true;
-}
 
 /// Who has to act on an error with the standard five-character code `state`.
 inline cause cause_of_sql_state(std::string_view state) {

@@ -48,7 +48,7 @@ inline plan incremental_plan(cursor_terms const& terms, schema const& columns) {
         run.books.accumulate_rejects();
         // Stopping early would leave rows behind the cursor that were never read.
         flow.must_drain = true;
-        auto const state = std::make_shared<cursor_state>(terms);
+        auto const state = std::make_shared<cursor_state>(terms, run.outputs.stop());
         auto const load = state->prepare_saving(*sql_session::of(terms.address, run.outputs), columns);
         flow.add_step(step_mode::ordered, [state, &columns](morsel& piece) {
             state->keep_new(piece.rows, columns);

@@ -52,9 +52,10 @@ public:
     static constexpr std::int64_t format_version = 1;
     static constexpr char const* table = "penstock_cursors";
 
-    explicit cursor_state(cursor_terms terms) : terms_(std::move(terms)), floor_(terms_.start) {
+    explicit cursor_state(cursor_terms terms, cancellation const& stop = {})
+        : terms_(std::move(terms)), floor_(terms_.start) {
         if (!terms_.address->exists()) return;
-        auto const connection = terms_.address->connect(sql_access::read);
+        auto const connection = terms_.address->connect(sql_access::read, stop);
         if (connection->has_table(table)) read(*connection);
     }
 

@@ -36,8 +36,7 @@ public:
         std::vector<cell> parameters;
         parameters.reserve(what.parameters.size());
         for (sql_parameter const& each : what.parameters) parameters.push_back(each(parameter_text_));
-        sql_connection& connection = *(link_->connection = address->connect(sql_access::read));
-        connection.follow(run.stop);
+        sql_connection& connection = *(link_->connection = address->connect(sql_access::read, run.stop));
         fields_ = what.table ? connection.fields_of(*what.table) : connection.describe(what.query, parameters);
         if (fields_.empty()) fail(cause::usage, "{}: the statement gives no columns", name);
         match_columns(options, name, run);

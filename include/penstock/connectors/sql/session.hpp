@@ -75,8 +75,7 @@ public:
         }
         loads_.push_back(load);
         if (!address_->exists()) return std::nullopt;
-        auto const connection = address_->connect(sql_access::read);
-        connection->follow(stop_);
+        auto const connection = address_->connect(sql_access::read, stop_);
         load->existed = connection->has_table(load->table);
         return load->existed ? std::optional(connection->fields_of(load->table)) : std::nullopt;
     }

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <penstock/connectors/sql/connection.hpp>
-
 #include <memory>
 #include <random>
 #include <set>
@@ -16,8 +14,7 @@ namespace penstock::detail {
 class sql_transaction {
 public:
     sql_transaction(std::shared_ptr<sql_address const> address, cancellation const& stop)
-        : address_(std::move(address)), connection_(address_->connect(sql_access::write)) {
-        connection_->follow(stop);
+        : address_(std::move(address)), stop_(stop), connection_(address_->connect(sql_access::write, stop)) {
         connection_->begin();
     }
     sql_transaction(sql_transaction const&) = delete;
@@ -46,7 +43,10 @@ public:
     /// Runs the statement that makes `table`, which stays after the commit only if it is to be `kept`.
     void create(std::string const& table, std::string const& statement, bool kept) {
         if (!dialect().ddl_commits) return connection_->run(statement);
-        if (!side_) side_ = address_->connect(sql_access::write);
+        if (!side_) {
+            side_ = address_->connect(sql_access::write, stop_);
+            side_->follow({}); // It also tidies up after an interrupt.
+        }
         side_->run(statement);
         leftovers_.insert(table);
         if (kept) kept_.insert(table);
@@ -96,6 +96,7 @@ private:
     }
 
     std::shared_ptr<sql_address const> address_;
+    cancellation stop_;
     std::unique_ptr<sql_connection> connection_;
     std::unique_ptr<sql_connection> side_;
     std::set<std::string> leftovers_;

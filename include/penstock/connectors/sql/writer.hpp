@@ -22,7 +22,8 @@ public:
           existing_(session_->add(load_, run.for_rejects)), options_(std::move(options)), name_(std::move(name)),
           for_rejects_(run.for_rejects) {
         if (existing_ && mode.how() == write_kind::create)
-            fail(cause::usage, "{}: the table exists; say ps::append, ps::replace, ps::recreate or ps::upsert", name_);
+            fail(cause::usage, "{}: the table exists; choose the write mode append, replace, recreate or upsert",
+                 name_);
         if (mode.how() == write_kind::recreate) existing_.reset();
     }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <penstock/connectors/sql/address.hpp>
 #include <penstock/connectors/sql/odbc/connection.hpp>
 #include <penstock/connectors/sql/url.hpp>
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <penstock/connectors/sql/address.hpp>
 #include <penstock/connectors/sql/postgres/dialect.hpp>
 #include <penstock/connectors/sql/postgres/placeholders.hpp>
 #include <penstock/connectors/sql/postgres/transfer.hpp>

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <penstock/connectors/sql/address.hpp>
 #include <penstock/connectors/sql/sqlite/statement.hpp>
 
 #include <sqlite3.h>
