@@ -40,7 +40,8 @@ class Delivery:
 class SmtpServer:
     """`security` is "plain", "starttls" or "tls". A `login` (user, password) is then required.
 
-    It refuses the recipient nobody@..., and after reading it, any message from spam@....
+    It refuses the recipient nobody@..., and after reading it, any message from spam@.... It
+    takes a message from mute@... and hangs up without a reply.
     """
 
     def __init__(self, security="plain", login=None):
@@ -103,7 +104,7 @@ class SmtpServer:
 
     async def handle_DATA(self, server, session, envelope):
         if envelope.mail_from.startswith("spam@"):
-            return "554 this looks like spam"
+            return "554-this looks like spam\r\n554 see our rules"
         encrypted = server.transport.get_extra_info("ssl_object") is not None
         self.deliveries.append(
             Delivery(
@@ -114,4 +115,6 @@ class SmtpServer:
                 session.auth_data,
             )
         )
+        if envelope.mail_from.startswith("mute@"):
+            server.transport.abort()
         return "250 OK"

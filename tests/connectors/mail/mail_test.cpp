@@ -185,8 +185,18 @@ TEST_CASE("a refusal comes after the commit, with the server's words") {
     CHECK(files.listing() == "m.eml");
     options.cc.clear();
     options.from = "spam@a.test";
-    CHECK_THAT(outcome(options), has("committed but not delivered") && has("554 this looks like spam"));
+    CHECK_THAT(outcome(options), has("committed but not delivered") &&
+                                     has(R"("554-this looks like spam" "554 see our rules")") &&
+                                     !has("may have arrived"));
     CHECK(office().ask({"envelopes"}).empty());
+}
+
+TEST_CASE("a message whose reply is lost may have arrived") {
+    ps::mail_options options = through({"plain"});
+    options.from = "mute@a.test";
+    options.timeout = {};
+    CHECK_THAT(outcome(options), has("it may have arrived"));
+    CHECK(office().ask({"envelopes"}) == "mute@a.test to ann@b.test, plain, user None\n");
 }
 
 TEST_CASE("wrong options are refused before anything is read") {

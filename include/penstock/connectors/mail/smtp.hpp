@@ -4,12 +4,33 @@
 #include <penstock/connectors/curl/url.hpp>
 #include <penstock/connectors/mail/message.hpp>
 
+#include <algorithm>
+#include <chrono>
+#include <climits>
 #include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
 
 namespace penstock::detail {
+
+/// What a server's replies have said so far.
+class smtp_replies {
+public:
+    std::string refusal;         ///< The first lines of the last reply, if that is one.
+    bool awaits_verdict = false; ///< The server has asked for the message, and said nothing since.
+
+    void take(std::string_view line) {
+        if (line.starts_with("221")) return; // It answers the goodbye after a failure.
+        if (lines_ == 0) refusal.clear();
+        if ((line.starts_with('4') || line.starts_with('5')) && lines_ < 4) add_to_list(refusal, excerpt(line), " ");
+        lines_ = line.size() > 3 && line[3] == '-' ? lines_ + 1 : 0;
+        awaits_verdict = line.starts_with("354");
+    }
+
+private:
+    std::size_t lines_ = 0; ///< Of a reply that goes on.
+};
 
 /// The server that the options name. Making one checks them, and connects to nothing.
 class smtp_server {
@@ -31,11 +52,12 @@ public:
 
     /// Tries once: after a failure near the end, nobody can tell whether the server has the message.
     void send(mail_message const& message, spooled_bytes const& text, cancellation const& stop) const {
-        std::string refusal;
+        smtp_replies replies;
         curl_transfer transfer;
         transfer.start(options_.server, "smtp,smtps", options_);
         transfer.set(CURLOPT_PROXY, "");
         transfer.set(CURLOPT_USE_SSL, tls_level());
+        transfer.set(CURLOPT_SERVER_RESPONSE_TIMEOUT, reply_seconds());
         if (has_login()) {
             transfer.set(CURLOPT_USERNAME, options_.user.c_str());
             transfer.set(CURLOPT_PASSWORD, options_.password.c_str());
@@ -45,19 +67,27 @@ public:
         transfer.set(CURLOPT_UPLOAD, 1L);
         transfer.set(CURLOPT_INFILESIZE_LARGE, static_cast<curl_off_t>(text.size));
         transfer.upload(text);
-        transfer.on_line([&](std::string_view line) {
-            if (line.starts_with('4') || line.starts_with('5')) refusal = trimmed(line);
-        });
+        transfer.on_line([&](std::string_view line) { replies.take(trimmed(line)); });
         CURLcode const code = transfer.perform(stop);
         if (code == CURLE_OK) return;
+        std::string problem = fmt::format("{}: {}", name_, transfer.explain(code));
         // A reply to a login may repeat it.
-        bool const quotes = !refusal.empty() && code != CURLE_LOGIN_DENIED;
-        fail(cause::outside, "{}: {}{}", name_, transfer.explain(code),
-             quotes ? "; the server said " + excerpt(refusal) : "");
+        if (!replies.refusal.empty() && code != CURLE_LOGIN_DENIED) problem += "; the server said " + replies.refusal;
+        if (replies.awaits_verdict &&
+            std::cmp_greater_equal(transfer.info<curl_off_t>(CURLINFO_SIZE_UPLOAD_T), text.size))
+            problem += "; all of the message was sent, so it may have arrived";
+        throw error(cause::outside, problem);
     }
 
 private:
     bool has_login() const { return !options_.user.empty(); }
+
+    /// Left to itself, libcurl waits two minutes or less for a reply, where RFC 5321 gives a server up to ten.
+    long reply_seconds() const {
+        constexpr long most = INT_MAX / 1000;
+        long const seconds = std::chrono::ceil<std::chrono::seconds>(options_.timeout).count();
+        return seconds > 0 ? std::min(seconds, most) : most;
+    }
 
     long tls_level() const {
         if (has_login() || options_.starttls == starttls::required) return CURLUSESSL_ALL;
