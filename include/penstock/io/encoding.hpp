@@ -1,6 +1,7 @@
 #pragma once
 
 #include <penstock/io/byte_stream.hpp>
+#include <penstock/io/line_cutter.hpp>
 
 #include <iconv.h>
 
@@ -8,6 +9,7 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <utility>
 
 namespace penstock::detail {
 
@@ -15,11 +17,15 @@ namespace penstock::detail {
 class transcoder {
 public:
     transcoder(std::string const& from, std::string const& to, std::string complaint)
-        : complaint_(std::move(complaint)), may_substitute_(to.find("//") != std::string::npos) {
+        : complaint_(std::move(complaint)) {
+        std::string const& named = from == "UTF-8" ? to : from;
+        // //IGNORE drops characters, and what //TRANSLIT puts for them depends on the program's locale.
+        if (named.find("//") != std::string::npos)
+            fail(cause::usage, "the .encoding {} would lose characters; give its name without //", excerpt(named));
         iconv_t const opened = ::iconv_open(to.c_str(), from.c_str());
         if (reinterpret_cast<std::intptr_t>(opened) == -1) {
             if (errno != EINVAL) fail_system("iconv", "start");
-            fail(cause::usage, "there is no .encoding {}", excerpt(from == "UTF-8" ? to : from));
+            fail(cause::usage, "there is no .encoding {}", excerpt(named));
         }
         handle_.reset(opened);
     }
@@ -37,19 +43,19 @@ public:
                 static_cast<std::ptrdiff_t>(::iconv(handle_.get(), bytes.empty() ? nullptr : &in, &left, &end, &room));
             problem = substituted < 0 ? errno : 0;
             // POSIX lets iconv put another character for one that the target lacks, and only count it.
-            if (substituted > 0 && !may_substitute_)
+            if (substituted > 0)
                 fail(cause::data, "{} at or before byte {}", complaint_, done_ + pending_.size() - left);
             out.end_at(end);
         }
         done_ += pending_.size() - left;
         pending_.erase(0, pending_.size() - left);
-        if (problem == EILSEQ || (bytes.empty() && left > 0)) fail(cause::data, "{} at byte {}", complaint_, done_ + 1);
+        if ((problem != 0 && problem != EINVAL) || (bytes.empty() && left > 0))
+            fail(cause::data, "{} at byte {}", complaint_, done_ + 1);
     }
 
 private:
     std::unique_ptr<void, int (*)(iconv_t)> handle_{nullptr, &::iconv_close};
     std::string complaint_;
-    bool may_substitute_; ///< As with "ASCII//TRANSLIT".
     std::string pending_;
     std::uint64_t done_ = 0;
 };
@@ -89,7 +95,15 @@ public:
           convert_("UTF-8", encoding, fmt::format("{}: {} cannot hold the character", name, encoding)) {}
 
     void write(std::string_view text) override {
-        if (!text.empty()) pass_on(text);
+        if (text.empty()) return;
+        if (std::exchange(is_new_, false) && text.starts_with(utf8_bom)) {
+            // For UTF-16 and UTF-32, iconv starts with a mark of its own.
+            convert_.convert(utf8_bom, bytes_);
+            std::string_view const half = bytes_.text().substr(0, bytes_.size() / 2);
+            out_->write(bytes_.text().substr(half.size()) == half ? half : bytes_.text());
+            return write(text.substr(utf8_bom.size()));
+        }
+        pass_on(text);
     }
     void finish() override {
         pass_on({});
@@ -106,6 +120,7 @@ private:
     std::shared_ptr<byte_writer> out_;
     transcoder convert_;
     buffer<char> bytes_;
+    bool is_new_ = true;
 };
 
 } // namespace penstock::detail

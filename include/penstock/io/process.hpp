@@ -207,7 +207,10 @@ private:
         if (!found) return;
         if (reaped_by_host_) give_up("its exit status is lost, because this program ignores SIGCHLD or reaps children");
         int const status = found->si_status;
-        if (found->si_code != CLD_EXITED) give_up(fmt::format("killed by signal {} ({})", status, ::strsignal(status)));
+        if (found->si_code != CLD_EXITED) {
+            char const* const meaning = ::sigdescr_np(status); // Unlike strsignal, it is safe on any thread.
+            give_up(fmt::format("killed by signal {} ({})", status, meaning != nullptr ? meaning : "real-time"));
+        }
         if (status != 0) give_up(fmt::format("exited with status {}", status));
         if (output_) return;
         end();

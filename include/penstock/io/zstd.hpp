@@ -3,6 +3,7 @@
 #include <penstock/io/codec_streams.hpp>
 
 #include <zstd.h>
+#include <zstd_errors.h>
 
 #include <algorithm>
 #include <memory>
@@ -17,6 +18,7 @@ codec_step run_zstd(std::string_view& in, std::span<char>& out, Action action) {
     ZSTD_inBuffer from{in.data(), in.size(), 0};
     ZSTD_outBuffer to{out.data(), out.size(), 0};
     std::size_t const status = action(&to, &from);
+    if (::ZSTD_getErrorCode(status) == ZSTD_error_memory_allocation) throw std::bad_alloc();
     in.remove_prefix(from.pos);
     out = out.subspan(to.pos);
     return {status == 0, ::ZSTD_isError(status) != 0 ? ::ZSTD_getErrorName(status) : nullptr};

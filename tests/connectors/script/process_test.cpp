@@ -32,6 +32,7 @@ TEST_CASE("a script that does not succeed fails the run, even after it has print
         {shell("echo n; seq 30000; exit 1"), "script(sh): exited with status 1"},
         {shell("printf 'n\\n1\\nhalf a ro'; exit 2"), "script(sh): exited with status 2"},
         {shell("cat; kill -KILL $$"), "script(sh): killed by signal 9 (Killed)"},
+        {shell("cat; kill -40 $$"), "script(sh): killed by signal 40 (real-time)"},
         {shell("sleep 20 & exit 4"), "script(sh): exited with status 4"},
         {shell("cat; exec >&-; sleep 0.1; exit 5"), "script(sh): exited with status 5"},
         {{"penstock-no-such-program"}, "script(penstock-no-such-program): cannot start: No such file or directory"},
@@ -72,8 +73,8 @@ TEST_CASE("a timeout ends the script and all that it has started") {
     CHECK(time.elapsed() >= 1s);
     CHECK(time.elapsed() < 3s);
     CHECK(ends(files / "id"));
-    for (char const* const script :
-         {"trap '' TERM; sleep 20", "echo n; yes 1", "yes >&2", "sleep 20 & echo n", "exec >&- 2>&-; sleep 20"}) {
+    for (char const* const script : {"trap '' TERM; sleep 20", "echo n; yes 1", "yes >&2", "sleep 20 & echo n",
+                                     "exec >&- 2>&-; sleep 20", "kill -STOP $$"}) {
         INFO(script);
         CHECK_THAT(failure_of(printed_by(shell(script), {.timeout = 100ms})), has(".timeout of 0.1 s"));
     }
@@ -106,6 +107,7 @@ TEST_CASE("arguments, environment and directory reach the script as they are") {
     CHECK_THAT(contents(files / "file"), has("/script"));
     CHECK(!std::filesystem::exists(std::filesystem::path(contents(files / "file")).parent_path()));
     CHECK_THAT(failure_of(printed_by({"true"}, {.directory = files / "none"})), has("none: No such file"));
+    CHECK(to_csv(printed_by(shell("echo n"), {.environment = {{"PATH", files / "none"}}})) == "n\n");
     CHECK_THAT(failure_of(printed_by({"true"}, {.environment = {{"A=B", "c"}}})), has("cannot be empty or hold"));
     CHECK(error_of([] { return ps::command(vector<string>{}); }) == "a script needs a program to run");
 }
