@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <penstock/connectors/sql/address.hpp>
 #include <random>
 #include <set>
 #include <string>
