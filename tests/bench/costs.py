@@ -1,9 +1,11 @@
 """costs.py PROGRAM DIR [build|threads|small...] measures what compare.py does not.
 
 build: the time to compile, and the speed of an unoptimised build. threads: one core against two.
-small: a job of 100 rows, as a whole process. PROGRAM and DIR are as for compare.py.
+small: the programs of the README and of docs/jobs.md on 100 rows, as whole processes; it needs strace.
+PROGRAM and DIR are as for compare.py.
 """
 
+import csv
 import itertools
 import re
 import statistics
@@ -65,14 +67,31 @@ def threads(program: str, data: Path, scratch: Path) -> None:
 
 
 def small(program: str, data: Path, scratch: Path) -> None:
-    (scratch / "readme.cpp").write_text(readme_program())
-    seconds(*COMPILE, "-O2", "readme.cpp", "-o", "readme", folder=scratch)
-    with (data / "sales.csv").open(encoding="utf-8") as lines:
-        rows = (line for line in lines if "gate 4" not in line and "ring twice" not in line)
-        text = "".join(itertools.islice(rows, 101))
-    (scratch / "sales.csv").write_text(text.replace("Account Name", "name"), encoding="utf-8")
-    median = statistics.median(seconds("./readme", folder=scratch) for _ in range(101))
-    print(f"the README's program on 100 rows: {1000 * median:.1f} ms")
+    with (data / "sales.csv").open(encoding="utf-8", newline="") as source:
+        header, *rows = itertools.islice(csv.reader(source), 101)
+    days = [[row[header.index("date")][:10], row[header.index("ext price")]] for row in rows]
+    tables = {
+        "sales.csv": [[name.replace("Account Name", "name") for name in header], *rows],
+        "days.csv": [["day", "amount"], *days],
+    }
+    for name, table in tables.items():
+        with (scratch / name).open("w", encoding="utf-8", newline="") as out:
+            csv.writer(out).writerows(table)
+    job = re.findall(r"```cpp\n(.*?)```", (ROOT / "docs/jobs.md").read_text(), re.DOTALL)[0]
+    job = job.replace("#include <penstock/postgres.hpp>\n", "")
+    ports = ["--input", "sales=days.csv", "--output", "recent=recent.csv", "--rejects", "bad.csv"]
+    for name, text, flags in [
+        ("readme", readme_program(), []),
+        ("job", job, [*ports, "--log-level", "error"]),
+    ]:
+        (scratch / f"{name}.cpp").write_text(text)
+        libraries = ["-lsimdjson"] if flags else []
+        seconds(*COMPILE, "-O2", f"{name}.cpp", "-o", name, *libraries, folder=scratch)
+        command = [f"./{name}", *flags]
+        median = statistics.median(seconds(*command, folder=scratch) for _ in range(101))
+        seconds("strace", "-f", "-etrace=clone,clone3", "-ocalls", *command, folder=scratch)
+        started = len(re.findall(r"clone3?\(", (scratch / "calls").read_text()))
+        print(f"{name:8}100 rows in {1000 * median:.1f} ms, {started} threads started")
 
 
 if __name__ == "__main__":

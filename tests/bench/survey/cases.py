@@ -250,18 +250,41 @@ def format_cases() -> dict[str, Case]:
     }
 
 
+def boxes(rows: pl.LazyFrame) -> pl.LazyFrame:
+    return rows.filter(c("quantity") > 10).group_by("category").agg(boxes=(c("quantity") * 2).sum())
+
+
 def door_cases() -> dict[str, Case]:
-    def boxes(rows: pl.LazyFrame) -> pl.LazyFrame:
-        return (
-            rows.filter(c("quantity") > 10)
-            .group_by("category")
-            .agg(boxes=(c("quantity") * 2).sum())
-        )
-
-    doors = (
-        "expressions structs lambdas pure_lambdas owning_lambdas iteration called_fragment vector"
-    )
-    return {name: from_sales(name, boxes, ordered=False) for name in doors.split()}
+    doors = ["expressions", "structs", "lambdas", "pure_lambdas", "owning_lambdas", "iteration"]
+    doors += ["called_fragment", "declared_fragment", "vector"]
+    return {name: from_sales(name, boxes, ordered=False) for name in doors}
 
 
-CASES = shape_cases() | stage_cases() | format_cases() | door_cases()
+def through_script(rows: pl.LazyFrame) -> pl.LazyFrame:
+    """The peers have no plug-ins in other processes, so Polars feeds the same script."""
+    table = rows.select("category", "quantity").collect()
+    items = table.select(item=pl.struct("quantity")).with_row_index("id", 1).write_ndjson()
+    script = ["python3", Path(__file__).with_name("cap.py")]
+    printed = subprocess.check_output(script, input=b"{}\n" + items.encode())
+    answers = pl.read_ndjson(printed.split(b"\n", 1)[1])["items"]
+    return table.with_columns(answers.list.first().struct.field("quantity")).lazy()
+
+
+def job_cases() -> dict[str, Case]:
+    def job(
+        name: str, first: Callable[[pl.LazyFrame], pl.LazyFrame], file: str = "sales.csv"
+    ) -> Case:
+        peers = {"polars": lambda path, out: boxes(first(scan(path))).sink_csv(out)}
+        return Case(name, peers, file, ordered=False)
+
+    rules = c("quantity").is_between(1, 1000), c("category") != "Socks"
+    cases = [
+        job("job", lambda rows: rows),
+        job("text_rules", lambda rows: rows.filter(*rules)),
+        job("class_plugin", lambda rows: rows.with_columns(c("quantity").clip(upper_bound=40))),
+        job("script_plugin", through_script, "parts/*.csv"),
+    ]
+    return {case.workload: case for case in cases}
+
+
+CASES = shape_cases() | stage_cases() | format_cases() | door_cases() | job_cases()

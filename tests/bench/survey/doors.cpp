@@ -10,7 +10,6 @@ namespace {
 struct priced {
     BOOST_HANA_DEFINE_STRUCT(priced, (std::string, category), (std::int64_t, quantity));
 };
-using priced_row = ps::row<field<"category", std::string>, field<"quantity", std::int64_t>>;
 using total = ps::row<field<"category", std::string>, field<"boxes", std::int64_t>>;
 
 template <class Row = priced_row>
@@ -18,8 +17,7 @@ ps::pipeline<Row> items(text data) {
     return ps::extract<Row>(ps::csv(data + "/sales.csv"));
 }
 
-auto boxes() { return ps::filter(col<"quantity"> > 10) | ps::derive<"boxes">(col<"quantity"> * 2); }
-auto totals(text out) { return ps::group_by(ps::by<"category">, ps::sum<"boxes">) | ps::write(ps::csv(out)); }
+auto totals(text out) { return bench::totals() | ps::write(ps::csv(out)); }
 
 constexpr auto is_large = [](auto const& row) { return row[col<"quantity">] > 10; };
 constexpr auto doubled = [](auto const& row) { return row[col<"quantity">] * 2; };
@@ -29,6 +27,14 @@ void write_sums(std::map<std::string, std::int64_t> const& sums, text out) {
     rows.reserve(sums.size());
     for (auto const& [category, sum] : sums) rows.emplace_back(category, sum);
     (rows | ps::write(ps::csv(out))).run();
+}
+
+template <class Fragment>
+void call_on_each(Fragment const& fragment, text data, text out) {
+    std::map<std::string, std::int64_t> sums;
+    for (priced_row const& item : items(data))
+        if (auto const row = fragment(item)) sums[(*row)[col<"category">]] += (*row)[col<"boxes">];
+    write_sums(sums, out);
 }
 
 bool const doors_added =
@@ -54,13 +60,10 @@ bool const doors_added =
             for (auto const& row : items(data) | boxes()) sums[row[col<"category">]] += row[col<"boxes">];
             write_sums(sums, out);
         }) &&
-    add("called_fragment",
+    add("called_fragment", [](text data, text out) { call_on_each(boxes(), data, out); }) &&
+    add("declared_fragment",
         [](text data, text out) {
-            std::map<std::string, std::int64_t> sums;
-            auto const fragment = boxes();
-            for (priced_row const& item : items(data))
-                if (auto const row = fragment(item)) sums[(*row)[col<"category">]] += (*row)[col<"boxes">];
-            write_sums(sums, out);
+            call_on_each(ps::fragment<priced_row, total, ps::yields::at_most_one>(boxes()), data, out);
         }) &&
     add("vector", [](text data, text out) {
         std::vector<priced> const all = items<priced>(data) | ranges::to_vector;

@@ -7,6 +7,11 @@ namespace bench {
 using plain_sale = whole_sale<std::string>;
 using text = std::string const&;
 
+using priced_row = ps::row<field<"category", std::string>, field<"quantity", std::int64_t>>;
+
+inline auto boxes() { return ps::filter(col<"quantity"> > 10) | ps::derive<"boxes">(col<"quantity"> * 2); }
+inline auto totals() { return ps::group_by(ps::by<"category">, ps::sum<"boxes">); }
+
 inline ps::pipeline<plain_sale> sales(text data) { return ps::extract<plain_sale>(ps::csv(data + "/sales.csv")); }
 
 /// Adds the workload that runs `stages` from these columns of sales.csv, or else all, to a CSV file.

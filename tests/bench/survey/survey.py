@@ -71,6 +71,14 @@ def survey(program: str, data: Path, name: str, runs: int, scratch: Path) -> flo
     return speedup
 
 
+def summarise(speedups: dict[str, float]) -> None:
+    slower = sum(speedup < 1 for speedup in speedups.values())
+    mean = statistics.geometric_mean(speedups.values())
+    print(f"{len(speedups)} beside a peer: geometric mean {mean:.2f}x, {slower} slower")
+    worst = sorted(speedups, key=speedups.__getitem__)[:5]
+    print("the worst:", ", ".join(f"{name} {speedups[name]:.2f}x" for name in worst))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("program")
@@ -91,9 +99,12 @@ def main() -> None:
         results = {
             name: survey(args.program, data, name, args.runs, Path(scratch)) for name in names
         }
-    short = [name for name, speedup in results.items() if speedup is not None and speedup < 1]
-    print(f"slower than a peer, or wrong: {', '.join(short) or 'none'}")
-    sys.exit(bool(short))
+    wrong = [name for name, speedup in results.items() if speedup == 0]
+    speedups = {name: speedup for name, speedup in results.items() if speedup}
+    print(f"{len(results)} cases on {args.rows} rows; wrong answers: {', '.join(wrong) or 'none'}")
+    if speedups:
+        summarise(speedups)
+    sys.exit(bool(wrong) or min(speedups.values(), default=1) < 1)
 
 
 if __name__ == "__main__":
