@@ -4,7 +4,8 @@ import re
 import sys
 from pathlib import Path
 
-LAYERS = ["value", "schema", "expr", "io", "engine", "stages", "formats", "connectors", "job"]
+LAYERS = ["value", "schema", "expr", "io", "engine", "stages", "formats", "connectors"]
+LAYERS += ["runtime", "job"]
 ROOT = Path(__file__).resolve().parents[1] / "include" / "penstock"
 
 

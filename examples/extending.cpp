@@ -1,6 +1,7 @@
 // A cell type, an aggregate, a stage, a source and a sink of your own.
 
 #include <penstock/penstock.hpp>
+#include <penstock/value/converter.hpp>
 
 #include <algorithm>
 #include <cstdint>

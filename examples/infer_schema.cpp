@@ -3,6 +3,7 @@
 #include <penstock/compress.hpp>
 #include <penstock/job/adapters.hpp>
 #include <penstock/json.hpp>
+#include <penstock/value/converter.hpp>
 #include <penstock/xlsx.hpp>
 #include <penstock/xml.hpp>
 

@@ -74,5 +74,9 @@
 #include <penstock/connectors/script/endpoint.hpp>
 #include <penstock/connectors/script/stage.hpp>
 
+#ifndef PENSTOCK_PREBUILT
+#include <penstock/runtime/runtime.hpp>
+#endif
+
 #include <range/v3/range/conversion.hpp>
 #include <range/v3/view/take.hpp>

@@ -1,5 +1,6 @@
 # Two units that each include the header of every part.
 get_property(parts DIRECTORY ${PROJECT_SOURCE_DIR} PROPERTY BUILDSYSTEM_TARGETS)
+list(REMOVE_ITEM parts penstock-runtime)
 list(TRANSFORM parts REPLACE "^penstock_(.*)" "#include <penstock/\\1.hpp>\n" OUTPUT_VARIABLE headers)
 string(JOIN "" headers ${headers})
 file(CONFIGURE OUTPUT first.cpp CONTENT "${headers}int main() {}\n")

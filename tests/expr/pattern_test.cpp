@@ -1,5 +1,7 @@
 #include "support/test.hpp"
 
+#include <penstock/expr/text_pattern.hpp>
+
 namespace test::patterns {
 
 struct maker {

@@ -4,8 +4,7 @@
 
 #include "check.hpp"
 
-#include <penstock/engine/source_steps.hpp>
-#include <penstock/io/memory.hpp>
+#include <penstock/penstock.hpp>
 
 namespace fuzz {
 

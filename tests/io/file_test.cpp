@@ -1,5 +1,7 @@
 #include "support/test.hpp"
 
+#include <fcntl.h>
+
 #include <sys/wait.h>
 
 #include <csignal>

@@ -1,6 +1,6 @@
 """check.py installed|fetched COMPILER builds the README's program outside the checkout.
 
-It must print what the README shows.
+It must print what the README shows. The installed copy is used with PENSTOCK_PREBUILT.
 """
 
 import shutil
@@ -30,17 +30,17 @@ with tempfile.TemporaryDirectory() as name:
         run(*configure, "-S", source, "-B", source / "build")
         run("cmake", "--install", source / "build", "--prefix", folder / "prefix")
         shutil.rmtree(source)
-        option = f"-DCMAKE_PREFIX_PATH={folder / 'prefix'}"
+        options = [f"-DCMAKE_PREFIX_PATH={folder / 'prefix'}", "-DPENSTOCK_PREBUILT=ON"]
     else:
         git = ["git", "-C", source, "-c", "user.name=test", "-c", "user.email=test@example.org"]
         run(*git, "init", "-b", "main")
         run(*git, "add", ".")
         run(*git, "commit", "--no-gpg-sign", "-m", "Test")
-        option = f"-DPENSTOCK_URL={source.as_uri()}"
+        options = [f"-DPENSTOCK_URL={source.as_uri()}"]
     shutil.copytree(here / "consumer", folder / "consumer")
     (folder / "consumer" / "main.cpp").write_text(blocks(README, "cpp")[0].text)
     strict = "-DCMAKE_CXX_FLAGS=-Wall -Wextra -Wpedantic -Werror"
-    run(*configure, "-S", folder / "consumer", "-B", folder / "build", option, strict)
+    run(*configure, "-S", folder / "consumer", "-B", folder / "build", *options, strict)
     subprocess.run(["cmake", "--build", folder / "build"], check=True)
     shutil.copy(ROOT / "examples" / "sales" / "sales.csv", folder)
     printed = subprocess.check_output(folder / "build" / "report", cwd=folder, text=True)

@@ -1,5 +1,6 @@
 #include "support/test.hpp"
 
+#include <penstock/value/converter.hpp>
 #include <penstock/zones.hpp>
 
 namespace test::conversion {

@@ -1,5 +1,10 @@
 #include "support/test.hpp"
 
+#include <penstock/value/key_table.hpp>
+#include <penstock/value/read_fast.hpp>
+#include <penstock/value/utf8_check.hpp>
+#include <penstock/value/write_scalar.hpp>
+
 #include <ctime>
 #include <map>
 

@@ -3,8 +3,8 @@
 #include <penstock/engine/attach.hpp>
 #include <penstock/engine/fusion.hpp>
 #include <penstock/engine/range_source.hpp>
-#include <penstock/engine/source_steps.hpp>
 
+#include <exception>
 #include <memory>
 #include <optional>
 #include <span>
@@ -115,9 +115,7 @@ auto call_stages(In const& element, Stages const&... stages) {
     } else {
         if constexpr (!(planned<Stages> || ...))
             if (!detail::need_a_run(stages...)) return detail::call_directly<Count>(element, stages...);
-        pipeline<owned<In>> const alone(
-            access::plan_of(read_range(std::span(&element, 1))) +
-            plan(plan_node{{}, [](stream& flow, run_context&) { flow.may_be_all_bad = true; }}));
+        auto const alone = read_range(std::span(&element, 1), true);
         return detail::collect<out, Count>([&](collecting_end<out, Count>& end) {
             for (out const& each : detail::attach(alone, stages...)) end.add(out(each));
         });

@@ -5,10 +5,10 @@
 #include <penstock/engine/stream.hpp>
 
 #include <algorithm>
+#include <cstdint>
 #include <exception>
 #include <iterator>
 #include <memory>
-#include <string>
 #include <utility>
 #include <vector>
 
@@ -16,11 +16,6 @@
 // a copy of their cells. So its errors and rejects are in input order and know their record. What follows a merging
 // stage of a branch runs when that stream has ended.
 namespace penstock::detail {
-
-struct branch_plan {
-    std::string name;
-    plan stages;
-};
 
 /// What a morsel keeps while its rows go through branches.
 struct fork_state {

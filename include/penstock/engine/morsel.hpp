@@ -1,10 +1,10 @@
 #pragma once
 
 #include <penstock/engine/batch.hpp>
-#include <penstock/engine/memory_budget.hpp>
 #include <penstock/schema/columns.hpp>
 #include <penstock/value/arena.hpp>
 
+#include <algorithm>
 #include <cstdint>
 #include <exception>
 #include <memory>
@@ -12,6 +12,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 namespace penstock {
@@ -50,6 +51,8 @@ struct failure {
 };
 
 namespace detail {
+
+class memory_budget;
 
 /// What the bad-row policy of a stage needs from a morsel.
 enum class on_bad_row : std::uint8_t { stop, count, describe };

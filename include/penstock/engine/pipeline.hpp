@@ -1,7 +1,7 @@
 #pragma once
 
 #include <penstock/engine/row_view.hpp>
-#include <penstock/engine/scheduler.hpp>
+#include <penstock/engine/run.hpp>
 #include <penstock/engine/segment.hpp>
 
 #include <fmt/ranges.h>
@@ -11,6 +11,7 @@
 #include <ostream>
 #include <string>
 #include <type_traits>
+#include <utility>
 
 namespace penstock {
 namespace detail {

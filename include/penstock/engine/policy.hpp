@@ -11,6 +11,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <utility>
 
 namespace penstock {
 
@@ -68,6 +69,12 @@ struct discard_policy {
 
 template <class T>
 concept policy = std::same_as<T, bad_row_policy> || std::same_as<T, stop_policy> || std::same_as<T, discard_policy>;
+
+template <class Description>
+std::optional<bad_row_policy> own_policy(Description const& description) {
+    if constexpr (requires { description.bad_rows(); }) return description.bad_rows();
+    else return std::nullopt;
+}
 
 /// The last policy among a stage's arguments, if there is one.
 template <class... Arguments>

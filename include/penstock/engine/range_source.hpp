@@ -1,17 +1,21 @@
 #pragma once
 
+#include <penstock/engine/ends.hpp>
 #include <penstock/engine/pipeline.hpp>
-#include <penstock/engine/source_steps.hpp>
 #include <penstock/schema/element.hpp>
 
 #include <range/v3/range/access.hpp>
 #include <range/v3/range/concepts.hpp>
 
 #include <algorithm>
+#include <cstdint>
+#include <exception>
+#include <iterator>
 #include <memory>
 #include <ranges>
 #include <span>
 #include <type_traits>
+#include <utility>
 
 namespace penstock::detail {
 
@@ -115,9 +119,12 @@ private:
     bool ended_ = false;
 };
 
+/// What a range is told of its columns: it knows them itself, and gives untyped rows as groups already.
+inline schema const no_columns;
+
 /// A pipeline over a range. It refers to a named container, and keeps anything else.
 template <class Range>
-pipeline<element_of<Range>> read_range(Range&& range) {
+pipeline<element_of<Range>> read_range(Range&& range, bool may_be_all_bad = false) {
     using held = std::remove_reference_t<Range>;
     constexpr bool copies =
         (ranges::view_<std::remove_const_t<held>> || std::ranges::view<std::remove_const_t<held>>) &&
@@ -128,16 +135,15 @@ pipeline<element_of<Range>> read_range(Range&& range) {
     if constexpr (std::is_lvalue_reference_v<Range> && !copies)
         kept = std::shared_ptr<stored>(std::shared_ptr<void>(), std::addressof(range));
     else kept = std::make_shared<stored>(std::forward<Range>(range));
-    return pipeline<element_of<Range>>(
-        plan("range", plain_array<stored> ? "parallel" : "ordered", [kept](stream& flow, run_context& run) {
-            flow.add_stage(run, "range", {}, stage_role::source);
-            flow.claim_is_user_code = !plain_array<stored>;
-            read_from(flow, [kept, count = run.rows_per_morsel(width_of<element_of<Range>>)] {
-                // A view may keep state as it is walked, so each run has its own.
-                if constexpr (copies) return std::make_unique<walker>(std::make_shared<stored>(*kept), count);
-                else return std::make_unique<walker>(kept, count);
-            });
-        }));
+    auto const open = [kept](read_context const& run) -> std::unique_ptr<reader> {
+        std::size_t const count = rows_per_morsel(run.morsel_size, width_of<element_of<Range>>);
+        // A view may keep state as it is walked, so each run has its own.
+        if constexpr (copies) return std::make_unique<walker>(std::make_shared<stored>(*kept), count);
+        else return std::make_unique<walker>(kept, count);
+    };
+    return pipeline<element_of<Range>>(source_plan(
+        {.name = "range", .open = open, .may_be_all_bad = may_be_all_bad, .is_user_code = !plain_array<stored>},
+        no_columns));
 }
 
 /// The plan of a second input, which is a pipeline, an array or any other range.

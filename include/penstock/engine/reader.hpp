@@ -4,6 +4,7 @@
 #include <penstock/io/byte_stream.hpp>
 #include <penstock/io/transaction.hpp>
 
+#include <algorithm>
 #include <concepts>
 #include <memory>
 #include <string>
@@ -47,4 +48,12 @@ concept source = requires(T const& description, read_context const& run) {
     { description.open(run) } -> std::convertible_to<std::unique_ptr<reader>>;
 };
 
+namespace detail {
+
+/// How many rows of `width` cells make a morsel, for a source that has no bytes to count.
+inline std::size_t rows_per_morsel(std::size_t morsel_size, std::size_t width) {
+    return std::max<std::size_t>(1, morsel_size / (sizeof(cell) * (width + 1)));
+}
+
+} // namespace detail
 } // namespace penstock

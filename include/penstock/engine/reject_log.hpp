@@ -3,10 +3,15 @@
 #include <penstock/engine/morsel.hpp>
 #include <penstock/engine/policy.hpp>
 #include <penstock/schema/element.hpp>
-#include <penstock/value/utf8.hpp>
+#include <penstock/value/utf8_check.hpp>
 
+#include <cstdint>
+#include <exception>
 #include <memory>
+#include <optional>
 #include <string>
+#include <string_view>
+#include <utility>
 
 namespace penstock::detail {
 

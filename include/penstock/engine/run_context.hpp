@@ -2,8 +2,7 @@
 
 #include <penstock/engine/ledger.hpp>
 #include <penstock/engine/memory_budget.hpp>
-#include <penstock/engine/monitor.hpp>
-#include <penstock/engine/policy.hpp>
+#include <penstock/engine/run.hpp>
 #include <penstock/io/transaction.hpp>
 
 #include <sched.h>
@@ -13,33 +12,20 @@
 #include <cstddef>
 #include <exception>
 #include <functional>
+#include <memory>
 #include <mutex>
 #include <optional>
+#include <string>
 #include <thread>
+#include <utility>
 
-namespace penstock {
-
-/// How to run a pipeline. Only `bad_rows` and `trial` can change the result.
-struct run_options {
-    bad_row_policy bad_rows{};
-    /// Bytes that stages may hold before they use temporary files; 0 for half of what the machine or container allows.
-    std::size_t memory_limit = 0;
-    std::size_t morsel_size = 0; ///< Bytes of input that a thread takes at a time; 0 for the default.
-    std::size_t threads = 0;     ///< 0 for all the cores that the process may use.
-    bool trial = false; ///< Rows are read, checked and counted, but no sink is opened and nothing is committed.
-    std::optional<monitor> watch{};
-};
-
-namespace detail {
+namespace penstock::detail {
 
 inline std::size_t usable_cores() {
     cpu_set_t cores;
     if (::sched_getaffinity(0, sizeof cores, &cores) == 0) return static_cast<std::size_t>(CPU_COUNT(&cores));
     return std::max(1U, std::thread::hardware_concurrency());
 }
-
-class plan;
-struct stream;
 
 /// All that the streams of one run share.
 struct run_context {
@@ -87,10 +73,7 @@ struct run_context {
         if (watch) books.add_time(stage, std::chrono::duration<double>(clock::now() - start).count());
     }
 
-    /// How many rows of `width` cells make a morsel, for a source that has no bytes to count.
-    std::size_t rows_per_morsel(std::size_t width) const {
-        return std::max<std::size_t>(1, morsel_size / (sizeof(cell) * (width + 1)));
-    }
+    std::size_t rows_per_morsel(std::size_t width) const { return detail::rows_per_morsel(morsel_size, width); }
 
     void commit() {
         // A reader that was interrupted may have seemed to end.
@@ -130,5 +113,4 @@ private:
     bool is_committing_ = false;
 };
 
-} // namespace detail
-} // namespace penstock
+} // namespace penstock::detail

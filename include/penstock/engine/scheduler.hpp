@@ -8,10 +8,15 @@
 #include <atomic>
 #include <chrono>
 #include <condition_variable>
+#include <cstdint>
+#include <cstring>
+#include <exception>
+#include <functional>
 #include <memory>
 #include <mutex>
 #include <system_error>
 #include <thread>
+#include <utility>
 #include <vector>
 
 namespace penstock::detail {
@@ -286,19 +291,5 @@ private:
     std::size_t next_part_ = 0;
     std::unique_ptr<scheduler> part_;
 };
-
-/// Runs a plan to its end and commits its outputs.
-inline summary run_plan(plan const& whole, run_options const& options) {
-    run_context run(options);
-    try {
-        stream flow;
-        build_run(whole, flow, run);
-        scheduler(flow, run, false).next();
-        run.commit();
-    } catch (...) {
-        run.abandon();
-    }
-    return run.books.counts();
-}
 
 } // namespace penstock::detail

@@ -1,11 +1,14 @@
 #pragma once
 
+#include <penstock/engine/ends.hpp>
 #include <penstock/engine/stream.hpp>
 #include <penstock/engine/writer.hpp>
 
 #include <algorithm>
+#include <exception>
 #include <memory>
 #include <mutex>
+#include <utility>
 
 namespace penstock::detail {
 
@@ -100,6 +103,14 @@ inline void write_to(stream& flow, std::unique_ptr<writer> target, schema const&
         if (counts_rows) piece.count_rows();
     });
     flow.at_end.emplace_back([feed] { feed->finish(); });
+}
+
+template <class>
+plan sink_plan(sink_terms const& terms, schema const& columns) {
+    return plan(terms.name, "parallel", [terms, &columns](stream& flow, run_context& run) {
+        if (flow.add_sink(run, terms.name, terms.policy))
+            write_to(flow, terms.target.open({.outputs = run.outputs, .threads = run.threads}), columns);
+    });
 }
 
 } // namespace penstock::detail

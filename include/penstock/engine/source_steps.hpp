@@ -1,20 +1,18 @@
 #pragma once
 
+#include <penstock/engine/ends.hpp>
 #include <penstock/engine/reader.hpp>
 #include <penstock/engine/stream.hpp>
 
 #include <algorithm>
+#include <cstdint>
 #include <functional>
 #include <memory>
+#include <string_view>
+#include <utility>
 #include <vector>
 
 namespace penstock::detail {
-
-template <class Description>
-std::optional<bad_row_policy> own_policy(Description const& description) {
-    if constexpr (requires { description.bad_rows(); }) return description.bad_rows();
-    else return std::nullopt;
-}
 
 /// Passes on the failures that a source has found, record by record, and drops their rows.
 inline void drop_rejected(morsel& piece) {
@@ -74,6 +72,25 @@ inline void read_from(stream& flow, std::function<std::unique_ptr<reader>()> ope
         if (untyped) wrap_in_groups(piece, piece.local<batch>(active.get()));
         piece.count_rows();
     });
+}
+
+/// Makes `open`'s reader the source of `flow`, with rows of `columns`.
+inline void read_columns(stream& flow, run_context& run, schema const& columns, reader_opener open) {
+    read_context const context{columns, run.morsel_size, flow.stop, run.outputs};
+    read_from(flow, [context, open = std::move(open)] { return open(context); }, context.is_untyped());
+}
+
+template <class>
+plan source_plan(source_terms terms, schema const& columns) {
+    return plan(terms.name, terms.is_user_code ? "ordered" : "parallel",
+                [terms, &columns](stream& flow, run_context& run) {
+                    flow.add_stage(run, terms.name, terms.policy, stage_role::source);
+                    flow.claim_is_user_code = terms.is_user_code;
+                    flow.has_separate_inputs = terms.has_separate_inputs;
+                    flow.may_be_all_bad = terms.may_be_all_bad;
+                    if (terms.announce) terms.announce(run.outputs);
+                    read_columns(flow, run, columns, std::cref(terms.open));
+                });
 }
 
 /// The source that a merging stage becomes: `count` rows that `fill(piece, index, cells)` makes on any thread.

@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cstdint>
 #include <ostream>
 #include <string>
@@ -48,35 +49,19 @@ struct summary {
     friend bool operator==(summary const&, summary const&) = default;
 };
 
-inline std::string to_text(summary const& done) {
-    std::string text = fmt::format("{} read, {} written, {} bad", done.read, done.written, done.bad);
-    if (done.warnings != 0) text += fmt::format(", {} warnings", done.warnings);
-    if (done.skipped != 0) text += fmt::format(", {} skipped", done.skipped);
-    auto const line = [&](auto const& in, auto const& out, auto const& bad, auto const& dropped,
-                          std::string_view name) {
-        text += fmt::format("\n{:>10} {:>10} {:>10} {:>10}  {}", in, out, bad, dropped, name);
-    };
-    line("in", "out", "bad", "dropped", "stage");
-    for (stage_count const& stage : done.stages) {
-        line(stage.in, stage.out, stage.bad, stage.dropped(), stage.name);
-        for (rule_count const& each : stage.rules) {
-            bool const names_column = each.column.empty() || each.rule != "type";
-            line("", "", "", "",
-                 fmt::format("  {} {} {}{}", each.count, each.is_warning ? "warned:" : "failed:", each.rule,
-                             names_column ? "" : " of " + each.column));
-        }
-    }
-    return text;
-}
+template <class = void>
+std::string to_text(summary const& done);
 
 inline std::ostream& operator<<(std::ostream& out, summary const& done) { return out << to_text(done); }
 
 } // namespace penstock
 
 template <>
-struct fmt::formatter<penstock::summary> : fmt::formatter<fmt::string_view> {
-    template <class Context>
-    auto format(penstock::summary const& done, Context& context) const {
-        return fmt::formatter<fmt::string_view>::format(penstock::to_text(done), context);
+struct fmt::formatter<penstock::summary> {
+    static constexpr auto parse(format_parse_context& context) { return context.begin(); }
+
+    static auto format(penstock::summary const& done, format_context& context) {
+        std::string const text = penstock::to_text(done);
+        return std::copy(text.begin(), text.end(), context.out());
     }
 };

@@ -4,12 +4,12 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <functional>
 #include <memory>
 #include <span>
 #include <string>
 #include <type_traits>
 #include <utility>
+#include <vector>
 
 // An aggregate is a column and a function. The function's `start<T>()` gives the state of one group for values of
 // type T, and the state has:
@@ -113,6 +113,8 @@ struct accumulator {
     virtual void merge(char* group, char const* other) const = 0;
     virtual cell result(char* group, arena& memory) const = 0;
 };
+
+using accumulators = std::vector<std::shared_ptr<accumulator>>;
 
 /// What a state throws when it is the group as a whole that is wrong. The stage adds the group's key.
 struct group_error : std::runtime_error {

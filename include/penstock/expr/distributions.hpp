@@ -1,17 +1,20 @@
 #pragma once
 
 #include <penstock/expr/aggregate.hpp>
-#include <penstock/value/key_table.hpp>
 #include <penstock/value/order.hpp>
+#include <penstock/value/packed_key.hpp>
 
 #include <boost/unordered/unordered_flat_set.hpp>
 
-#include <algorithm>
 #include <array>
 #include <cmath>
+#include <cstdint>
 #include <cstring>
+#include <functional>
 #include <optional>
 #include <string>
+#include <string_view>
+#include <utility>
 #include <vector>
 
 // Aggregates whose memory grows with the values of a group.

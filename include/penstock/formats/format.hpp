@@ -4,11 +4,12 @@
 #include <penstock/engine/reader.hpp>
 #include <penstock/engine/writer.hpp>
 #include <penstock/io/place.hpp>
+#include <penstock/schema/checks.hpp>
 
 #include <memory>
 #include <optional>
 #include <string>
-#include <type_traits>
+#include <string_view>
 #include <utility>
 
 // A format is its options and a reader, a writer or both, which are made from `(place, options, context)`.
@@ -19,6 +20,16 @@
 // The function that takes a place is a template, so that it loses to the one without: g++ 12 takes some designated
 // options for a list of paths too.
 namespace penstock {
+
+namespace detail {
+
+/// Makes a format's reader or writer. The core's formats declare overloads, so that their classes can stay unseen.
+template <class Made, class Options, class Context>
+std::unique_ptr<Made> open_format(type_tag<Made>, place const& where, Options const& options, Context const& run) {
+    return std::make_unique<Made>(where, options, run);
+}
+
+} // namespace detail
 
 /// A format at a place: a source if it has a reader, and a sink if it has a writer.
 template <class Traits>
@@ -35,13 +46,13 @@ public:
     // These are templates so that a program compiles only the direction that it uses.
     template <class Same = Traits, class Reader = typename Same::reader>
     std::unique_ptr<reader> open(read_context const& run) const {
-        return std::make_unique<Reader>(where_, options_, run);
+        return open_format(detail::type_tag<Reader>{}, where_, options_, run);
     }
     template <class Same = Traits, class Writer = typename Same::writer>
     std::unique_ptr<writer> open(write_context const& run) const {
         write_context named = run;
         named.format = Traits::name;
-        return std::make_unique<Writer>(where_, options_, named);
+        return open_format(detail::type_tag<Writer>{}, where_, options_, named);
     }
 
 private:

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <penstock/engine/writer.hpp>
-#include <penstock/value/utf8.hpp>
+#include <penstock/value/utf8_check.hpp>
 #include <penstock/value/write_text.hpp>
 
 #include <memory>

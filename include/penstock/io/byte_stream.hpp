@@ -3,6 +3,7 @@
 #include <penstock/value/buffer.hpp>
 #include <penstock/value/error.hpp>
 
+#include <algorithm>
 #include <atomic>
 #include <chrono>
 #include <cstddef>
@@ -12,10 +13,14 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 
 namespace penstock {
 
 namespace detail {
+
+/// The default limit on one line or record.
+inline constexpr std::size_t default_record_limit = std::size_t{64} << 20;
 
 /// How long a wait lasts before it looks at whether it is still wanted.
 inline constexpr std::chrono::milliseconds patience{50};

@@ -7,13 +7,11 @@
 #include <cstring>
 #include <string>
 #include <string_view>
+#include <utility>
 
 namespace penstock::detail {
 
 inline constexpr std::string_view utf8_bom = "\xEF\xBB\xBF";
-
-/// The default limit on one line or record.
-inline constexpr std::size_t default_record_limit = std::size_t{64} << 20;
 
 /// Whole lines of one input, each with its line end, followed by `padding` zeros.
 struct line_block {
@@ -95,6 +93,9 @@ public:
             read(std::min(block.bytes.size(), line_limit_));
         close(block, end);
     }
+
+    /// Applies to the blocks that are claimed from now on.
+    void set_block_size(std::size_t size) { block_size_ = size; }
 
 private:
     static constexpr std::size_t nowhere_ = std::string_view::npos;

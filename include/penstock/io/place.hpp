@@ -2,9 +2,6 @@
 
 #include <penstock/io/byte_stream.hpp>
 #include <penstock/io/compression.hpp>
-#include <penstock/io/encoding.hpp>
-#include <penstock/io/file_input.hpp>
-#include <penstock/io/file_output.hpp>
 #include <penstock/io/transaction.hpp>
 
 #include <concepts>
@@ -15,6 +12,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 namespace penstock {
@@ -58,57 +56,16 @@ public:
 
 namespace detail {
 
-class file_place final : public place_kind {
-public:
-    /// With `literal`, no path is taken for a pattern.
-    explicit file_place(std::vector<std::string> paths, bool literal = false)
-        : paths_(std::move(paths)), literal_(literal) {}
+/// Files, by paths or patterns. With `literal`, no path is taken for a pattern.
+template <class = void>
+std::shared_ptr<place_kind const> files_at(std::vector<std::string> paths, bool literal);
 
-    std::string name() const override {
-        if (paths_.size() > 3) return fmt::format("{} and {} more", paths_[0], paths_.size() - 1);
-        std::string names;
-        for (std::string const& path : paths_) add_to_list(names, path);
-        return names;
-    }
-
-    bool has_separate_inputs() const override { return true; }
-
-    bool has_old_output() const override {
-        struct stat status{};
-        return paths_.size() == 1 && ::stat(paths_[0].c_str(), &status) == 0 && S_ISREG(status.st_mode) &&
-               status.st_size > 0;
-    }
-
-    std::string identity() const override {
-        return paths_.size() == 1 ? real_target(paths_[0]).string() : place_kind::identity();
-    }
-
-    input_series read(cancellation const& stop) const override {
-        if (paths_.empty() && !literal_) fail(cause::usage, "the list of files to read is empty");
-        for (std::string const& path : paths_) stop.announce_path(path);
-        std::vector<std::string> files;
-        for (std::string const& path : paths_)
-            for (std::string& file : literal_ ? std::vector{path} : matching_files(path))
-                files.push_back(std::move(file));
-        if (stop.is_watched())
-            for (std::string const& file : files)
-                if (struct stat status{}; ::stat(file.c_str(), &status) == 0 && S_ISREG(status.st_mode))
-                    stop.expect_bytes(static_cast<std::uint64_t>(status.st_size));
-        return [files = std::move(files), stop, next = std::size_t{0}]() mutable -> std::optional<input> {
-            if (next == files.size()) return std::nullopt;
-            return open_file(files[next++], stop);
-        };
-    }
-
-    std::shared_ptr<byte_writer> write(write_context const& run) const override {
-        if (paths_.size() != 1) fail(cause::usage, "an output is one file, but {} were named", paths_.size());
-        return create_file(paths_[0], run.outputs, run.for_rejects);
-    }
-
-private:
-    std::vector<std::string> paths_;
-    bool literal_;
-};
+template <class = void>
+input_series read_place(std::shared_ptr<place_kind const> const& where, cancellation const& stop, std::string encoding,
+                        expansion_limits limits);
+template <class = void>
+std::shared_ptr<byte_writer> write_place(place_kind const& where, write_context const& run,
+                                         std::string const& encoding);
 
 } // namespace detail
 
@@ -120,7 +77,8 @@ public:
     place(std::string_view path) : place(std::string(path)) {}
     place(std::filesystem::path const& path) : place(path.string()) {}
     place(std::initializer_list<std::string> paths) : place(std::vector(paths)) {}
-    place(std::vector<std::string> paths) : place(detail::file_place(std::move(paths))) {}
+    place(std::vector<std::string> paths) : place(detail::files_at(std::move(paths), false)) {}
+    explicit place(std::shared_ptr<place_kind const> where) : kind_(std::move(where)) {}
 
     template <std::derived_from<place_kind> Kind>
     place(Kind where) : kind_(std::make_shared<Kind>(std::move(where))) {}
@@ -136,28 +94,12 @@ public:
 
     /// The inputs, expanded if their names say so, and as UTF-8 if they are in another `encoding`.
     input_series read(cancellation const& stop, std::string encoding = {}) const {
-        return [next = kind_->read(stop), encoding = std::move(encoding), alive = kind_, limits = limits_, stop] {
-            std::optional<input> found = next();
-            if (!found) return found;
-            if (auto const* const packed = detail::compression_for(found->name)) {
-                stop.expect_state();
-                found->bytes = std::make_unique<detail::limited_expansion>(
-                    *packed, input{found->name, std::move(found->bytes)}, limits);
-            }
-            if (!encoding.empty())
-                found->bytes =
-                    std::make_unique<detail::decoding_reader>(input{found->name, std::move(found->bytes)}, encoding);
-            return found;
-        };
+        return detail::read_place(kind_, stop, std::move(encoding), limits_);
     }
 
     /// The output, which takes UTF-8 if it has an `encoding`, and is compressed if its name says so.
     std::shared_ptr<byte_writer> write(write_context const& run, std::string const& encoding = {}) const {
-        auto const* const packed = detail::compression_for(name());
-        std::shared_ptr<byte_writer> out = kind_->write(run);
-        if (packed != nullptr) out = packed->compress(std::move(out), run.threads);
-        if (!encoding.empty()) out = std::make_shared<detail::encoding_writer>(std::move(out), name(), encoding);
-        return out;
+        return detail::write_place(*kind_, run, encoding);
     }
 
 private:

@@ -2,7 +2,7 @@
 
 #include <penstock/io/byte_stream.hpp>
 #include <penstock/io/descriptor.hpp>
-#include <penstock/io/standard_streams.hpp>
+#include <penstock/io/standard_places.hpp>
 #include <penstock/value/ascii.hpp>
 
 #include <spawn.h>
@@ -11,14 +11,15 @@
 #include <algorithm>
 #include <array>
 #include <chrono>
-#include <cstring>
 #include <filesystem>
 #include <functional>
 #include <map>
 #include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <thread>
+#include <utility>
 #include <vector>
 
 namespace penstock::detail {

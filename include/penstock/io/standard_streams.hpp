@@ -2,46 +2,23 @@
 
 #include <penstock/io/place.hpp>
 
-#include <cstdio>
-#include <memory>
-#include <string>
-#include <utility>
-
 namespace penstock {
 namespace detail {
 
-inline descriptor duplicate(int number, std::string_view name) {
-    descriptor copy(::fcntl(number, F_DUPFD_CLOEXEC, 3));
-    if (!copy) fail_system(name, "open");
-    return copy;
-}
+template <class = void>
+place standard_place(bool is_output);
 
-struct standard_input_place final : place_kind {
-    std::string name() const override { return "standard input"; }
+struct standard_stream {
+    bool is_output;
 
-    input_series read(cancellation const& stop) const override {
-        stop.announce_path("/dev/stdin");
-        return [stop, name = name(), opened = false]() mutable -> std::optional<input> {
-            if (std::exchange(opened, true)) return std::nullopt;
-            return input{name, std::make_unique<stream_reader>(duplicate(STDIN_FILENO, name), name, stop)};
-        };
-    }
-};
-
-struct standard_output_place final : place_kind {
-    std::string name() const override { return "standard output"; }
-
-    std::shared_ptr<byte_writer> write(write_context const& run) const override {
-        static_cast<void>(std::fflush(stdout)); // What the program has printed comes first.
-        return std::make_shared<stream_writer>(duplicate(STDOUT_FILENO, name()), name(), run.outputs.stop());
-    }
+    operator place() const { return standard_place(is_output); }
 };
 
 } // namespace detail
 
-inline detail::standard_input_place const standard_input{};
+inline constexpr detail::standard_stream standard_input{false};
 
 /// Rows go out as they are ready, so a run that fails leaves some of them written.
-inline detail::standard_output_place const standard_output{};
+inline constexpr detail::standard_stream standard_output{true};
 
 } // namespace penstock

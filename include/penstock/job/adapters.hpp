@@ -2,7 +2,7 @@
 
 // Sources and sinks that are named by text. A location can name each part whose header stands in one unit with this.
 
-#include <penstock/io/standard_streams.hpp>
+#include <penstock/io/standard_places.hpp>
 #include <penstock/job/adapters/registry.hpp>
 #include <penstock/job/adapters/tables.hpp>
 
@@ -21,10 +21,10 @@ inline bool const csv_offered = offer_format<csv_format>() && offer_format<csv_f
 /// Standard input when it is read, and standard output when it is written.
 struct standard_streams_place final : place_kind {
     std::string name() const override { return "-"; }
-    input_series read(cancellation const& stop) const override { return standard_input.read(stop); }
+    input_series read(cancellation const& stop) const override { return standard_input_place().read(stop); }
     std::shared_ptr<byte_writer> write(write_context const& run) const override {
         run.outputs.reserve("standard output", "standard output");
-        return standard_output.write(run);
+        return standard_output_place().write(run);
     }
 };
 

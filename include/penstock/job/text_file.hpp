@@ -3,7 +3,7 @@
 #include <penstock/io/line_cutter.hpp>
 #include <penstock/io/place.hpp>
 #include <penstock/value/line_count.hpp>
-#include <penstock/value/utf8.hpp>
+#include <penstock/value/utf8_check.hpp>
 
 #include <cstddef>
 #include <optional>

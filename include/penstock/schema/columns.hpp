@@ -2,13 +2,15 @@
 
 #include <penstock/schema/codec.hpp>
 #include <penstock/schema/row.hpp>
-#include <penstock/value/converter.hpp>
+#include <penstock/value/conversion.hpp>
 #include <penstock/value/order.hpp>
 #include <penstock/value/packing.hpp>
+#include <penstock/value/text_of.hpp>
 
 #include <memory>
 #include <string>
 #include <string_view>
+#include <utility>
 
 namespace penstock {
 
@@ -28,6 +30,7 @@ public:
     /// As a text format would write it; empty for null.
     std::string text() const { return detail::text_of(value_, *type_); }
     cell const& raw() const { return value_; }
+    column const& raw_column() const { return *type_; }
 
 private:
     cell value_;
@@ -41,7 +44,8 @@ T get(any_cell const& value) {
     arena memory;
     cell converted;
     std::string why;
-    if (converter(detail::codec<T>::describe()).from_cell(value.raw(), converted, memory, why) != verdict::good)
+    auto const convert = detail::conversion_to(detail::codec<T>::describe(), {});
+    if (convert(value.raw(), value.raw_column(), converted, memory, why) != verdict::good)
         detail::fail(cause::data, "column {}: {}", detail::excerpt(value.label()), why);
     return detail::codec<T>::own(detail::codec<T>::load(converted));
 }

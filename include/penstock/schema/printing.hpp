@@ -1,12 +1,13 @@
 #pragma once
 
 #include <penstock/schema/element.hpp>
-#include <penstock/value/write_text.hpp>
+#include <penstock/value/text_of.hpp>
 
 #include <fmt/format.h>
 
 #include <ostream>
 #include <string>
+#include <type_traits>
 
 // Cells and rows print with fmt and with streams: a cell as CSV holds it, a row as a JSON object.
 namespace penstock {

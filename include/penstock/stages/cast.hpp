@@ -2,10 +2,11 @@
 
 #include <penstock/engine/chain.hpp>
 #include <penstock/schema/reshaping.hpp>
-#include <penstock/value/converter.hpp>
+#include <penstock/value/conversion.hpp>
 
 #include <optional>
 #include <string>
+#include <type_traits>
 #include <utility>
 
 namespace penstock {
@@ -27,21 +28,20 @@ struct cast_stage {
     std::optional<bad_row_policy> bad_rows() const { return policy; }
 
     template <class In>
-    converter start() const {
+    cell_conversion start() const {
         conversion_options all{.columns = {options}};
         all.columns[0].name = Name.view();
-        return converter(schema_of<row<field<Name, target<In>>>>()[0], all);
+        return conversion_to(schema_of<row<field<Name, target<In>>>>()[0], all);
     }
 
     template <class Row, class Next>
-    flow push(Row const& element, converter const& convert, Next& next) const {
+    flow push(Row const& element, cell_conversion const& convert, Next& next) const {
         using from = column_type<typename Next::input, Name>;
         column const& from_type = schema_of<row<field<Name, from>>>()[0];
-        cell in = codec<from>::store(element[col<Name>], next.memory());
-        if (in.has_items()) in = cell::of_text(next.memory().copy(text_of(in, from_type)), kind::json);
+        cell const in = codec<from>::store(element[col<Name>], next.memory());
         cell out;
         std::string why;
-        verdict const found = convert.from_cell(in, out, next.memory(), why);
+        verdict const found = convert(in, from_type, out, next.memory(), why);
         if (found == verdict::contradiction) fail(cause::data, "column {}: {}", excerpt(Name.view()), why);
         if (found == verdict::bad) return next.reject(element, {Name.view(), "type", text_of(in, from_type), why});
         return next(with_cell<typename Next::output, position_in<Row, Name>>(

@@ -4,11 +4,12 @@
 #include <penstock/engine/chain.hpp>
 #include <penstock/schema/reshaping.hpp>
 #include <penstock/stages/select.hpp>
-#include <penstock/stages/table_comparison.hpp>
 
 #include <optional>
 #include <string>
 #include <type_traits>
+#include <utility>
+#include <vector>
 
 namespace penstock {
 
@@ -34,6 +35,25 @@ struct old_table_needs_rows {
 };
 
 namespace detail {
+
+/// One of two tables: its columns, and where the keys and the compared values stand, in matching order.
+struct compared_table {
+    schema const& columns;
+    std::vector<std::size_t> keys;
+    std::vector<std::size_t> values;
+};
+
+struct comparison_terms {
+    std::string name;
+    plan old_plan;
+    compared_table old_table;
+    compared_table new_table;
+
+    std::size_t width() const { return new_table.keys.size() + 4; }
+};
+
+template <class = void>
+plan comparison_plan(comparison_terms const& terms);
 
 template <label... Names>
 struct ignored_columns {};

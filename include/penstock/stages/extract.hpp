@@ -1,9 +1,11 @@
 #pragma once
 
+#include <penstock/engine/ends.hpp>
 #include <penstock/engine/pipeline.hpp>
-#include <penstock/engine/source_steps.hpp>
 #include <penstock/schema/element.hpp>
 
+#include <memory>
+#include <string>
 #include <type_traits>
 #include <utility>
 
@@ -19,23 +21,16 @@ namespace detail {
 template <class Row>
 using as_schema = std::conditional_t<record<Row>, as_table<Row>, fault<not_a_schema<Row>>>;
 
-/// Makes `open`'s reader the source of `flow`, with rows of `columns`.
-inline void read_columns(stream& flow, run_context& run, schema const& columns,
-                         std::function<std::unique_ptr<reader>(read_context const&)> open) {
-    read_context const context{columns, run.morsel_size, flow.stop, run.outputs};
-    read_from(flow, [context, open = std::move(open)] { return open(context); }, context.is_untyped());
-}
-
 template <source Source>
-plan extract_plan(Source from, schema const& columns) {
-    std::string name = "extract " + std::string(from.describe());
-    return plan(name, "parallel", [name, from = std::move(from), &columns](stream& flow, run_context& run) {
-        flow.add_stage(run, name, own_policy(from), stage_role::source);
-        if constexpr (requires { from.announce(run.outputs); }) from.announce(run.outputs);
-        if constexpr (requires { from.has_separate_inputs(); }) flow.has_separate_inputs = from.has_separate_inputs();
-        read_columns(flow, run, columns,
-                     [&from](read_context const& context) -> std::unique_ptr<reader> { return from.open(context); });
-    });
+plan extract_plan(Source description, schema const& columns) {
+    auto const from = std::make_shared<Source const>(std::move(description));
+    source_terms terms{.name = "extract " + std::string(from->describe()),
+                       .open = [from](read_context const& run) -> std::unique_ptr<reader> { return from->open(run); },
+                       .policy = own_policy(*from)};
+    if constexpr (requires(transaction& outputs) { from->announce(outputs); })
+        terms.announce = [from](transaction& outputs) { from->announce(outputs); };
+    if constexpr (requires { from->has_separate_inputs(); }) terms.has_separate_inputs = from->has_separate_inputs();
+    return source_plan(std::move(terms), columns);
 }
 
 } // namespace detail

@@ -1,15 +1,13 @@
 #pragma once
 
-#include <penstock/engine/source_steps.hpp>
-#include <penstock/io/memory.hpp>
+#include <penstock/engine/any_format.hpp>
 #include <penstock/stages/extract.hpp>
 #include <penstock/stages/write.hpp>
 
 #include <filesystem>
-#include <memory>
 #include <string>
 #include <type_traits>
-#include <vector>
+#include <utility>
 
 // A format without a place is a stage: from paths or bytes to rows, and from rows to bytes.
 namespace penstock {
@@ -28,19 +26,10 @@ concept placeless_format = requires(T const& format, place where) {
     format.at(where);
 };
 
-/// The inputs that the elements before a format stage name or hold.
-struct gathered_inputs {
-    std::vector<std::string> paths;
-    memory_inputs blocks{"bytes"};
-    std::size_t count = 0;
-
-    void add(cell const& element) {
-        if (element.type == kind::bytes) blocks.add(std::string(element.text()), fmt::format("bytes {}", ++count));
-        else if (element.type == kind::text) paths.emplace_back(element.text());
-        else paths.push_back(codec<std::filesystem::path>::load(element));
-    }
-    place all() const { return count > 0 ? place(blocks) : place(file_place(paths, true)); }
-};
+template <class = void>
+plan parsing_plan(std::string const& name, readable_format const& format, schema const& columns);
+template <class = void>
+plan rendering_plan(std::string const& name, writable_format const& format, schema const& columns);
 
 template <class In>
 inline constexpr bool names_an_input =
@@ -57,21 +46,7 @@ struct parse_stage : planned_stage {
 
     template <class In>
     plan attach() const {
-        std::string const name = "extract " + format.describe();
-        return plan(name, "merging", [name, copy = format](stream& flow, run_context& run) {
-            auto const inputs = std::make_shared<gathered_inputs>();
-            flow.add_step(step_mode::ordered, [inputs](morsel& piece) {
-                for (cell const& element : piece.rows.cells) inputs->add(element);
-            });
-            flow.start_next();
-            flow.add_stage(run, name, own_policy(copy), stage_role::source);
-            using placed = decltype(copy.at(inputs->all()));
-            read_columns(flow, run, schema_of<Row>(),
-                         [inputs, &copy, kept = std::shared_ptr<placed>()](read_context const& context) mutable {
-                             kept = std::make_shared<placed>(copy.at(inputs->all()));
-                             return kept->open(context);
-                         });
-        });
+        return parsing_plan("extract " + format.describe(), format, schema_of<Row>());
     }
 };
 
@@ -85,26 +60,7 @@ struct render_stage : planned_stage {
 
     template <class In>
     plan attach() const {
-        std::string const name = "write " + format.describe();
-        return plan(name, "merging", [name, copy = format](stream& flow, run_context& run) {
-            struct rendering {
-                std::string text;
-                transaction outputs;
-                std::optional<any_sink> target;
-            };
-            auto const made = std::make_shared<rendering>();
-            flow.add_stage(run, name);
-            write_to(flow, made->target.emplace(copy.at(to_memory(made->text))).open({made->outputs}), schema_of<In>(),
-                     false);
-            flow.start_next();
-            read_from(flow, [made] {
-                made->outputs.prepare();
-                made->outputs.commit();
-                return read_indexed(1U, 1U, 1U, [made](morsel& piece, std::size_t, cell* cells) {
-                    *cells = codec<bytes>::store({made->text}, piece.memory);
-                });
-            });
-        });
+        return rendering_plan("write " + format.describe(), format, schema_of<In>());
     }
 };
 

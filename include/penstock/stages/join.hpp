@@ -3,10 +3,7 @@
 #include <penstock/engine/arguments.hpp>
 #include <penstock/engine/chain.hpp>
 #include <penstock/stages/join_checks.hpp>
-#include <penstock/stages/joining.hpp>
 
-#include <array>
-#include <string_view>
 #include <type_traits>
 #include <utility>
 
@@ -69,36 +66,9 @@ auto paired_columns(on_columns<Ours...>, on_columns<Theirs...>, as_of_columns<Le
                           type_list<column_pair<Ours, Theirs>..., column_pair<Left, Right>>,
                           type_list<column_pair<Ours, Theirs>...>>;
 
-/// Names the join and says which right columns it holds, once the rest of its terms are known.
-inline join_terms completed(join_terms terms) {
-    constexpr std::array<std::string_view, 5> verbs = {"join", "left_join", "full_join", "semi_join", "anti_join"};
-    auto const name_of = [](join_side const& side, std::size_t at) { return (*side.columns)[at].name; };
-    auto const both_names = [&](std::size_t ours, std::size_t theirs) {
-        std::string const name = name_of(terms.left, ours);
-        return name == name_of(terms.right, theirs) ? name : name + " = " + name_of(terms.right, theirs);
-    };
-    std::vector<std::size_t> ours = terms.left.keys;
-    std::vector<std::size_t> theirs = terms.right.keys;
-    std::string list;
-    for (std::size_t i = 0; i < ours.size(); ++i) add_to_list(list, both_names(ours[i], theirs[i]));
-    if (terms.left.time != nowhere) {
-        add_to_list(list, "as of " + both_names(terms.left.time, terms.right.time));
-        if (name_of(terms.left, terms.left.time) == name_of(terms.right, terms.right.time)) {
-            ours.push_back(terms.left.time);
-            theirs.push_back(terms.right.time);
-        }
-    }
-    terms.name = describe_call(verbs[static_cast<std::size_t>(terms.kind)], list);
-    terms.right_name = "right side of " + terms.name;
-    terms.advice_on_repeat = ": remove it, or say ps::one_to_many";
-    for (std::size_t at = 0; at < terms.right.columns->size() && !terms.only_filters(); ++at)
-        if (std::ranges::count(theirs, at) == 0) terms.held.push_back(at);
-    if (terms.kind != join_kind::full) return terms;
-    // Backwards, so that a left column that is matched twice gets the first of its partners, whose type it has.
-    terms.filled.assign(ours.rbegin(), ours.rend());
-    terms.held.insert(terms.held.end(), theirs.rbegin(), theirs.rend());
-    return terms;
-}
+/// The plan of a join, with the lines of its right side set in below its own.
+template <class = void>
+plan join_plan(join_terms terms, plan const& right);
 
 template <class Row, label... Names>
 join_side side_of_join(on_columns<Names...>) {
@@ -128,7 +98,7 @@ struct join_stage : planned_stage {
         join_terms terms{
             .kind = Kind, .repeats = repeats, .left = side_of_join<In>(On{}), .right = side_of_join<Right>(RightOn{})};
         if constexpr (!std::is_same_v<AsOf, no_as_of>) set_as_of<In, Right>(terms, as_of);
-        return join_plan(completed(std::move(terms)), right);
+        return join_plan(std::move(terms), right);
     }
 };
 

@@ -1,14 +1,13 @@
 #pragma once
 
 #include <penstock/value/packing.hpp>
-#include <penstock/value/write_text.hpp>
+#include <penstock/value/text_of.hpp>
 
 #include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
-#include <utility>
 #include <vector>
 
 // A join with its types erased: which cells match, and where they go.

@@ -1,13 +1,17 @@
 #pragma once
 
 #include <penstock/engine/scheduler.hpp>
+#include <penstock/stages/join.hpp>
 #include <penstock/stages/join_batches.hpp>
 #include <penstock/stages/join_spill.hpp>
 
+#include <algorithm>
+#include <array>
 #include <atomic>
-#include <exception>
+#include <cstdint>
 #include <memory>
-#include <optional>
+#include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -160,17 +164,57 @@ inline void add_join(stream& flow, run_context& run, join_terms const& terms, st
     flow.add_step(step_mode::ordered, [join](morsel& piece) { join->complete(piece); });
 }
 
-/// The plan of a join, with the lines of its right side set in below its own.
-inline plan join_plan(join_terms terms, plan const& right) {
-    plan_node node{{{terms.name, terms.pairs_off() ? "ordered" : "parallel"}}, {}};
-    add_indented(node.lines, right);
-    node.inputs = {right};
-    node.build = [terms = std::move(terms), right](stream& flow, run_context& run) {
+/// Names the join and says which right columns it holds, once the rest of its terms are known.
+inline join_terms completed(join_terms terms) {
+    constexpr std::array<std::string_view, 5> verbs = {"join", "left_join", "full_join", "semi_join", "anti_join"};
+    auto const name_of = [](join_side const& side, std::size_t at) { return (*side.columns)[at].name; };
+    auto const both_names = [&](std::size_t ours, std::size_t theirs) {
+        std::string const name = name_of(terms.left, ours);
+        return name == name_of(terms.right, theirs) ? name : name + " = " + name_of(terms.right, theirs);
+    };
+    std::vector<std::size_t> ours = terms.left.keys;
+    std::vector<std::size_t> theirs = terms.right.keys;
+    std::string list;
+    for (std::size_t i = 0; i < ours.size(); ++i) add_to_list(list, both_names(ours[i], theirs[i]));
+    if (terms.left.time != nowhere) {
+        add_to_list(list, "as of " + both_names(terms.left.time, terms.right.time));
+        if (name_of(terms.left, terms.left.time) == name_of(terms.right, terms.right.time)) {
+            ours.push_back(terms.left.time);
+            theirs.push_back(terms.right.time);
+        }
+    }
+    terms.name = describe_call(verbs[static_cast<std::size_t>(terms.kind)], list);
+    terms.right_name = "right side of " + terms.name;
+    terms.advice_on_repeat = ": remove it, or say ps::one_to_many";
+    for (std::size_t at = 0; at < terms.right.columns->size() && !terms.only_filters(); ++at)
+        if (std::ranges::count(theirs, at) == 0) terms.held.push_back(at);
+    if (terms.kind != join_kind::full) return terms;
+    // Backwards, so that a left column that is matched twice gets the first of its partners, whose type it has.
+    terms.filled.assign(ours.rbegin(), ours.rend());
+    terms.held.insert(terms.held.end(), theirs.rbegin(), theirs.rend());
+    return terms;
+}
+
+/// Builds a join for a run. It has a name so that whoever splits a plan can find it there.
+struct join_node {
+    join_terms terms;
+    plan right;
+
+    void operator()(stream& flow, run_context& run) const {
         auto const right_flow = std::make_shared<stream>();
         right.build(*right_flow, run);
         add_join(flow, run, terms, right_flow);
         flow.add_step(step_mode::parallel, [](morsel& piece) { piece.count_rows(); });
-    };
+    }
+};
+
+template <class>
+plan join_plan(join_terms terms, plan const& right) {
+    terms = completed(std::move(terms));
+    plan_node node{{{terms.name, terms.pairs_off() ? "ordered" : "parallel"}}, {}};
+    add_indented(node.lines, right);
+    node.inputs = {right};
+    node.build = join_node{std::move(terms), right};
     return node;
 }
 

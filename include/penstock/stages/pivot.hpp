@@ -2,9 +2,16 @@
 
 #include <penstock/expr/picks.hpp>
 #include <penstock/stages/group_by.hpp>
-#include <penstock/stages/pivot_table.hpp>
 
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
 #include <type_traits>
+#include <utility>
+#include <vector>
 
 namespace penstock {
 
@@ -125,6 +132,26 @@ consteval auto check_pivot(type_list<Across...>, type_list<Fills...>, type_list<
     }
 }
 
+class group_layout;
+
+struct pivot_terms {
+    std::string name;
+    schema const* input = nullptr;
+    std::vector<std::size_t> by{};
+    std::vector<std::size_t> across{};
+    std::vector<std::string_view> declared{}; ///< The keys, unless they are discovered.
+    std::shared_ptr<group_layout const> layout{};
+    std::function<cell(arena&)> fill{};
+    std::optional<std::string_view> totals{}; ///< Their label.
+    std::size_t max_columns = 10'000;
+    std::optional<bad_row_policy> policy{};
+    std::span<cell const> discovered{}; ///< Keys that get columns even if no row has them, one after the other.
+};
+
+/// It sets the `layout` of the terms.
+template <class = void>
+plan pivot_plan(pivot_terms terms, accumulators const& values);
+
 /// Takes a pivot's arguments one by one.
 template <class In>
 struct pivot_builder {
@@ -177,8 +204,7 @@ struct pivot_stage<by_columns<Names...>, Arguments...> : planned_stage {
         pivot_builder<In> made{{"", &schema_of<In>(), positions_in<In, Names...>()}};
         boost::hana::unpack(arguments, [&](Arguments const&... each) { (made.take(each), ...); });
         made.terms.name = describe_call("pivot", list_of_names<Names...>(), made.text);
-        made.terms.layout = std::make_shared<group_layout>(std::move(made.values));
-        return pivot_plan(made.terms);
+        return pivot_plan(std::move(made.terms), made.values);
     }
 };
 

@@ -3,34 +3,25 @@
 #include <penstock/engine/source_steps.hpp>
 #include <penstock/stages/group_slices.hpp>
 #include <penstock/stages/grouping.hpp>
+#include <penstock/stages/pivot.hpp>
 #include <penstock/stages/pivot_axis.hpp>
 #include <penstock/value/converter.hpp>
 #include <penstock/value/sort_key.hpp>
 
 #include <algorithm>
+#include <array>
+#include <cstdint>
 #include <memory>
 #include <mutex>
 #include <numeric>
-#include <optional>
+#include <span>
 #include <string>
+#include <string_view>
+#include <utility>
 #include <vector>
 
 // A pivot at run time: a grouping by both axes, laid out as a table.
 namespace penstock::detail {
-
-struct pivot_terms {
-    std::string name;
-    schema const* input = nullptr;
-    std::vector<std::size_t> by{};
-    std::vector<std::size_t> across{};
-    std::vector<std::string_view> declared{}; ///< The keys, unless they are discovered.
-    std::shared_ptr<group_layout const> layout{};
-    std::function<cell(arena&)> fill{};
-    std::optional<std::string_view> totals{}; ///< Their label.
-    std::size_t max_columns = 10'000;
-    std::optional<bad_row_policy> policy{};
-    std::span<cell const> discovered{}; ///< Keys that get columns even if no row has them, one after the other.
-};
 
 inline std::vector<std::size_t> both_axes(pivot_terms const& terms) {
     std::vector<std::size_t> keys = terms.by;
@@ -345,6 +336,10 @@ struct pivot_node {
     }
 };
 
-inline plan pivot_plan(pivot_terms const& terms) { return plan(terms.name, "merging", pivot_node{terms}); }
+template <class>
+plan pivot_plan(pivot_terms terms, accumulators const& values) {
+    terms.layout = std::make_shared<group_layout>(values);
+    return plan(terms.name, "merging", pivot_node{terms});
+}
 
 } // namespace penstock::detail

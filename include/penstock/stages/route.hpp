@@ -3,11 +3,10 @@
 #include <penstock/expr/callable.hpp>
 #include <penstock/stages/tee.hpp>
 
+#include <cstdint>
 #include <functional>
-#include <memory>
 #include <string>
 #include <type_traits>
-#include <utility>
 #include <vector>
 
 namespace penstock {
@@ -58,45 +57,8 @@ template <class Condition, class Row>
 /// Adds, for each of a morsel's rows, the number of the first case that takes it, or else the number of cases.
 using route_chooser = std::function<void(morsel&, buffer<std::uint32_t>&)>;
 
-/// Leaves the rows that have a branch, and their choices. The others are bad rows.
-inline void choose_branches(morsel& piece, route_chooser const& choose, std::size_t count, schema const& columns,
-                            buffer<std::uint32_t>& choices) {
-    choices.clear();
-    try {
-        choose(piece, choices);
-    } catch (...) {
-        piece.fail_at(piece.current, std::current_exception());
-        piece.rows.resize(choices.size());
-    }
-    failure const unmatched{.rule = "route", .message = "no branch of route takes this row; add a ps::branch_else"};
-    std::size_t kept = 0;
-    bool goes_on = true;
-    piece.rows.keep_if([&](std::size_t row) {
-        if (goes_on && choices[row] < count) {
-            choices[kept++] = choices[row];
-            return true;
-        }
-        goes_on = goes_on && piece.reject(piece.rows.records[row], {&unmatched, 1},
-                                          piece.wants_row_text() ? text_of_row(piece.rows[row], columns) : "");
-        return false;
-    });
-}
-
-inline plan route_plan(std::vector<branch_plan> branches, route_chooser choose, bool ordered, schema const& columns) {
-    plan_node node = fork_node({"route", ordered ? "ordered" : "parallel"}, branches);
-    node.build = [branches = std::move(branches), choose = std::move(choose), ordered, &columns](stream& flow,
-                                                                                                 run_context& run) {
-        auto const copies = std::make_shared<std::vector<route_chooser>>(ordered ? 1 : run.threads, choose);
-        flow.add_stage(run, "route");
-        flow.add_step(ordered ? step_mode::user_code : step_mode::parallel,
-                      [copies, ordered, count = branches.size(), &columns](morsel& piece) {
-                          choose_branches(piece, (*copies)[ordered ? 0 : piece.worker], count, columns,
-                                          piece.local<fork_state>(copies.get()).choices);
-                      });
-        add_branches(flow, run, branches, copies);
-    };
-    return node;
-}
+template <class = void>
+plan route_plan(std::vector<branch_plan> branches, route_chooser choose, bool ordered, schema const& columns);
 
 template <class In, class... Conditions>
 route_chooser make_route_chooser(Conditions const&... conditions) {

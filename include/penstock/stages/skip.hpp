@@ -2,14 +2,14 @@
 
 #include <penstock/engine/chain.hpp>
 
-#include <algorithm>
 #include <cstdint>
-#include <memory>
 
 namespace penstock {
 namespace detail {
 
-// It works on whole morsels, since an ordered row stage would go on passing each later row through one thread.
+template <class = void>
+plan skip_plan(std::uint64_t count);
+
 struct skip_stage : planned_stage {
     std::uint64_t count;
 
@@ -19,16 +19,7 @@ struct skip_stage : planned_stage {
 
     template <class In>
     plan attach() const {
-        std::string const name = fmt::format("skip({})", count);
-        return plan(name, "ordered", [name, all = count](stream& flow, run_context& run) {
-            flow.add_stage(run, name);
-            flow.add_step(step_mode::ordered, [left = std::make_shared<std::uint64_t>(all)](morsel& piece) {
-                std::uint64_t const here = std::min<std::uint64_t>(*left, piece.rows.size());
-                *left -= here;
-                if (here > 0) piece.rows.keep_if([here](std::size_t row) { return row >= here; });
-                piece.count_rows();
-            });
-        });
+        return skip_plan(count);
     }
 };
 

@@ -3,12 +3,13 @@
 #include <penstock/engine/arguments.hpp>
 #include <penstock/engine/chain.hpp>
 #include <penstock/schema/columns.hpp>
-#include <penstock/stages/sorting.hpp>
+#include <penstock/value/order.hpp>
 
 #include <cstdint>
 #include <optional>
 #include <string>
 #include <type_traits>
+#include <vector>
 
 namespace penstock {
 
@@ -25,6 +26,9 @@ struct run_time_columns_have_no_order {
 };
 
 namespace detail {
+
+template <class = void>
+plan sort_plan(std::string const& name, schema const& input, std::vector<sort_column> keys, std::uint64_t most);
 
 template <label Name, bool Descends, bool NullsFirst = false>
 struct sort_key {

@@ -3,6 +3,7 @@
 #include <penstock/engine/source_steps.hpp>
 #include <penstock/engine/spill_merge.hpp>
 #include <penstock/stages/radix_sort.hpp>
+#include <penstock/stages/sort.hpp>
 #include <penstock/value/sort_key.hpp>
 
 #include <algorithm>
@@ -10,6 +11,8 @@
 #include <memory>
 #include <span>
 #include <string>
+#include <string_view>
+#include <utility>
 #include <vector>
 
 // The work of sort and top. Each thread packs the rows that it gets. If all fit, they are sorted together at the end;
@@ -165,7 +168,8 @@ private:
     arena order_{pages::ordinary};
 };
 
-inline plan sort_plan(std::string const& name, schema const& input, std::vector<sort_column> keys, std::uint64_t most) {
+template <class>
+plan sort_plan(std::string const& name, schema const& input, std::vector<sort_column> keys, std::uint64_t most) {
     for (sort_column& each : keys) each.nullable = input[each.position].nullable;
     return plan(name, "merging", [=, width = input.size()](stream& flow, run_context& run) {
         auto const rows = std::make_shared<sorting>(keys, width, most, run);

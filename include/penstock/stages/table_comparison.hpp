@@ -2,35 +2,23 @@
 
 #include <penstock/engine/held_rows.hpp>
 #include <penstock/engine/picking.hpp>
+#include <penstock/stages/compare_with.hpp>
 #include <penstock/stages/joining.hpp>
 #include <penstock/stages/key_set.hpp>
 #include <penstock/value/order.hpp>
 #include <penstock/value/write_text.hpp>
 
 #include <algorithm>
+#include <cstdint>
 #include <memory>
 #include <string>
+#include <string_view>
+#include <utility>
 #include <vector>
 
 // A comparison is a full join of the new table with the old one. Each side's rows get a last cell, which tells
 // afterwards whether the side had the key. For the old side it is the row's number.
 namespace penstock::detail {
-
-/// One of two tables: its columns, and where the keys and the compared values stand, in matching order.
-struct compared_table {
-    schema const& columns;
-    std::vector<std::size_t> keys;
-    std::vector<std::size_t> values;
-};
-
-struct comparison_terms {
-    std::string name;
-    plan old_plan;
-    compared_table old_table;
-    compared_table new_table;
-
-    std::size_t width() const { return new_table.keys.size() + 4; }
-};
 
 /// A comparison during one run.
 class table_comparison {
@@ -185,7 +173,8 @@ inline void add_comparison(comparison_terms const& terms, stream& flow, run_cont
     hold_until_end(flow, run);
 }
 
-inline plan comparison_plan(comparison_terms const& terms) {
+template <class>
+plan comparison_plan(comparison_terms const& terms) {
     plan_node node{{{terms.name, "merging"}},
                    [terms](stream& flow, run_context& run) { add_comparison(terms, flow, run); }};
     add_indented(node.lines, terms.old_plan);

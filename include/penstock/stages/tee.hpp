@@ -1,13 +1,11 @@
 #pragma once
 
-#include <penstock/engine/fork.hpp>
 #include <penstock/engine/pipe.hpp>
 #include <penstock/stages/write.hpp>
 
 #include <boost/hana/basic_tuple.hpp>
 #include <boost/hana/unpack.hpp>
 
-#include <memory>
 #include <type_traits>
 #include <utility>
 #include <vector>
@@ -68,17 +66,8 @@ consteval auto check_branch(type_tag<chain<Stages...>>) {
 template <class In, class Branch>
 using branch_check = typename decltype(check_branch<In>(type_tag<Branch>{}))::type;
 
-inline plan tee_plan(std::vector<plan> const& stages) {
-    std::vector<branch_plan> branches;
-    branches.reserve(stages.size());
-    for (plan const& each : stages) branches.push_back({fmt::format("branch {}", branches.size() + 1), each});
-    plan_node node = fork_node({"tee", "parallel"}, branches);
-    node.build = [branches = std::move(branches)](stream& flow, run_context& run) {
-        flow.add_stage(run, "tee");
-        add_branches(flow, run, branches, std::make_shared<char>());
-    };
-    return node;
-}
+template <class = void>
+plan tee_plan(std::vector<plan> const& stages);
 
 template <class... Branches>
 struct tee_stage : planned_stage {

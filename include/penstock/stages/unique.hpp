@@ -2,30 +2,26 @@
 
 #include <penstock/expr/rule.hpp>
 #include <penstock/schema/reshaping.hpp>
-#include <penstock/stages/key_set.hpp>
 
 #include <array>
 #include <memory>
 #include <span>
+#include <string>
+#include <type_traits>
 
 namespace penstock {
 namespace detail {
 
 /// The keys of the rows that a `validate` stage has kept.
-class seen_keys final : public rule_memory {
-public:
-    explicit seen_keys(memory_budget* budget) : keys_(budget != nullptr ? *budget : unlimited_) {}
-
-    void expect(std::span<cell const> key) { keys_.prefetch(key_of_cells(key, bytes_)); }
-    bool is_new(std::span<cell const> key) { return !keys_.contains(latest_ = key_of_cells(key, bytes_)); }
-    void remember_row() override { keys_.add_new(latest_); }
-
-private:
-    buffer<char> bytes_;
-    packed_key latest_{};
-    memory_budget unlimited_{SIZE_MAX, 1};
-    key_set keys_;
+struct seen_keys : rule_memory {
+    virtual void expect(std::span<cell const> key) = 0;
+    /// `remember_row` adds the key of the latest call.
+    virtual bool is_new(std::span<cell const> key) = 0;
 };
+
+/// Without a budget, all keys stay in memory.
+template <class = void>
+std::shared_ptr<seen_keys> make_seen_keys(memory_budget* budget);
 
 template <class T>
 concept is_built_in_key = std::is_arithmetic_v<T> || std::is_same_v<owned<T>, std::string>;
@@ -46,7 +42,7 @@ struct unique_rule : rule_base {
     template <class Row>
     bool test(Row const& element, judgement& found) const {
         if (!(has_value(element[col<Names>]) && ...)) return true;
-        if (!seen) seen = std::make_shared<seen_keys>(found.budget);
+        if (!seen) seen = make_seen_keys(found.budget);
         if (!seen->is_new(key_of(element, *found.memory))) return found.fail(info);
         found.waiting.push_back(seen.get());
         return true;

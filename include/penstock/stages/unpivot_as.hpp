@@ -1,11 +1,15 @@
 #pragma once
 
 #include <penstock/stages/unpivot.hpp>
-#include <penstock/value/converter.hpp>
+#include <penstock/value/conversion.hpp>
 
+#include <algorithm>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
+#include <type_traits>
+#include <utility>
 #include <vector>
 
 namespace penstock {
@@ -21,8 +25,9 @@ namespace detail {
 /// Converts groups of run-time columns for one thread. The last two declared columns take labels and values.
 class group_melter {
 public:
-    group_melter(schema const& declared, conversion_options const& options) : kept_(declared.size() - 2) {
-        for (column const& each : declared) converters_.emplace_back(each, options);
+    group_melter(schema const& declared, conversion_options const& options)
+        : declared_(&declared), kept_(declared.size() - 2) {
+        for (column const& each : declared) conversions_.push_back(conversion_to(each, options));
     }
 
     /// The reasons why the row is bad. If there are none, `row` may be called.
@@ -32,10 +37,9 @@ public:
         if (names_.empty())
             failures_.push_back({"*", "has values", "", "there is no column to unpivot, so the row would be lost"});
         for (std::size_t i = 0; i < sources_.size(); ++i) {
-            cell in = group.cells[sources_[i]];
+            cell const& in = group.cells[sources_[i]];
             column const& type = (*labels_)[sources_[i]];
-            if (in.has_items()) in = cell::of_text(memory.copy(text_of(in, type)), kind::json);
-            verdict const found = converters_[i < kept_ ? i : kept_ + 1].from_cell(in, cells_[i], memory, why_);
+            verdict const found = conversions_[i < kept_ ? i : kept_ + 1](in, type, cells_[i], memory, why_);
             if (found == verdict::contradiction) fail(cause::data, "column {}: {}", excerpt(type.name), why_);
             if (found == verdict::bad)
                 failures_.push_back({type.name, "type", memory.copy(text_of(in, type)), memory.copy(why_)});
@@ -60,22 +64,23 @@ private:
         sources_.clear();
         names_.clear();
         names_memory_.clear();
-        for (converter const& each : std::span(converters_).first(kept_))
-            if (sources_.emplace_back(position_of(*next, each.path())) == nowhere)
-                fail(cause::data, "there is no column {}", excerpt(each.path()));
+        for (column const& each : std::span(*declared_).first(kept_))
+            if (sources_.emplace_back(position_of(*next, each.name)) == nowhere)
+                fail(cause::data, "there is no column {}", excerpt(each.name));
         for (std::size_t at = 0; at < next->size(); ++at) {
             if (std::ranges::count(std::span(sources_).first(kept_), at) > 0) continue;
             sources_.push_back(at);
-            if (converters_[kept_].from_text(names_memory_.copy((*next)[at].name), true, names_.emplace_back(),
-                                             names_memory_, why_) != verdict::good)
-                fail(cause::data, "a column's name does not fit {}: {}", excerpt(converters_[kept_].path()), why_);
+            cell const name = cell::of_text(names_memory_.copy((*next)[at].name));
+            if (conversions_[kept_](name, {}, names_.emplace_back(), names_memory_, why_) != verdict::good)
+                fail(cause::data, "a column's name does not fit {}: {}", excerpt((*declared_)[kept_].name), why_);
         }
         cells_.resize(sources_.size());
         labels_ = next;
     }
 
+    schema const* declared_;
     std::size_t kept_;
-    std::vector<converter> converters_;
+    std::vector<cell_conversion> conversions_;
     std::shared_ptr<column_labels const> labels_;
     std::vector<std::size_t> sources_; ///< Positions in the group: of the kept columns, then of the values.
     std::vector<cell> cells_;          ///< Those cells, converted.

@@ -4,11 +4,15 @@
 #include <penstock/engine/chain.hpp>
 #include <penstock/expr/totals.hpp>
 #include <penstock/stages/group_by.hpp>
-#include <penstock/stages/window_steps.hpp>
+#include <penstock/stages/window_functions.hpp>
 
+#include <algorithm>
 #include <cstdint>
+#include <functional>
 #include <memory>
+#include <string>
 #include <type_traits>
+#include <vector>
 
 namespace penstock {
 
@@ -23,6 +27,25 @@ struct window_needs_declared_columns {
 };
 
 namespace detail {
+
+struct window_column {
+    std::string description;
+    std::function<std::unique_ptr<window_function>()> start;
+    std::size_t output = 0; ///< The position of its result.
+    bool looks_ahead = false;
+};
+
+struct window_terms {
+    std::string name;
+    std::vector<std::size_t> keys;
+    std::vector<window_column> columns;
+    std::size_t width; ///< Of the output.
+
+    bool looks_ahead() const { return std::ranges::any_of(columns, &window_column::looks_ahead); }
+};
+
+template <class = void>
+plan window_plan(window_terms const& terms);
 
 template <bool Ahead, std::size_t Distance>
 struct shifting {

@@ -5,14 +5,16 @@
 #include <penstock/expr/distributions.hpp>
 #include <penstock/value/order.hpp>
 #include <penstock/value/packing.hpp>
-#include <penstock/value/write_text.hpp>
+#include <penstock/value/text_of.hpp>
 
-#include <algorithm>
 #include <array>
-#include <deque>
+#include <cmath>
+#include <cstdint>
 #include <memory>
+#include <optional>
 #include <queue>
 #include <string>
+#include <utility>
 #include <vector>
 
 namespace penstock::detail {

@@ -2,33 +2,15 @@
 
 #include <penstock/engine/held_rows.hpp>
 #include <penstock/engine/picking.hpp>
-#include <penstock/stages/window_functions.hpp>
+#include <penstock/stages/window.hpp>
 #include <penstock/value/key_table.hpp>
 
-#include <algorithm>
-#include <functional>
+#include <cstdint>
 #include <memory>
-#include <string>
 #include <vector>
 
 // A window's steps. Each function is an ordered step of its own, so several of them run side by side.
 namespace penstock::detail {
-
-struct window_column {
-    std::string description;
-    std::function<std::unique_ptr<window_function>()> start;
-    std::size_t output = 0; ///< The position of its result.
-    bool looks_ahead = false;
-};
-
-struct window_terms {
-    std::string name;
-    std::vector<std::size_t> keys;
-    std::vector<window_column> columns;
-    std::size_t width; ///< Of the output.
-
-    bool looks_ahead() const { return std::ranges::any_of(columns, &window_column::looks_ahead); }
-};
 
 /// A window during one run.
 class window_run {
@@ -91,7 +73,8 @@ private:
     std::size_t settled_ = 0;
 };
 
-inline plan window_plan(window_terms const& terms) {
+template <class>
+plan window_plan(window_terms const& terms) {
     return plan(terms.name, terms.looks_ahead() ? "merging" : "ordered", [terms](stream& flow, run_context& run) {
         auto const state = std::make_shared<window_run>(terms);
         flow.add_stage(run, terms.name);

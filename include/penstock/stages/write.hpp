@@ -1,20 +1,16 @@
 #pragma once
 
 #include <penstock/engine/chain.hpp>
+#include <penstock/engine/ends.hpp>
 #include <penstock/engine/sink_group.hpp>
-#include <penstock/engine/sink_steps.hpp>
-#include <penstock/engine/source_steps.hpp>
 
-#include <optional>
-#include <utility>
+#include <string>
 
 namespace penstock {
 namespace detail {
 
 struct write_stage : planned_stage {
-    std::string name;
-    any_sink target;
-    std::optional<bad_row_policy> policy;
+    sink_terms terms;
 
     static constexpr bool is_sink = true;
     template <class In>
@@ -22,14 +18,7 @@ struct write_stage : planned_stage {
 
     template <class In>
     plan attach() const {
-        return to_plan(schema_of<In>());
-    }
-
-    plan to_plan(schema const& columns) const {
-        return plan(name, "parallel", [self = *this, &columns](stream& flow, run_context& run) {
-            if (flow.add_sink(run, self.name, self.policy))
-                write_to(flow, self.target.open({.outputs = run.outputs, .threads = run.threads}), columns);
-        });
+        return sink_plan(terms, schema_of<In>());
     }
 };
 
@@ -39,7 +28,7 @@ struct write_stage : planned_stage {
 template <sink Sink>
 auto write(Sink const& target) {
     return chain(
-        detail::write_stage{{}, "write " + std::string(target.describe()), target, detail::own_policy(target)});
+        detail::write_stage{{}, {"write " + std::string(target.describe()), target, detail::own_policy(target)}});
 }
 
 /// Writes the same rows to each of several sinks, in one pass. They commit together.

@@ -8,10 +8,12 @@
 #include <penstock/value/write_text.hpp>
 
 #include <algorithm>
+#include <cstdint>
 #include <limits>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 namespace penstock {
@@ -306,4 +308,15 @@ private:
     kind fast_kind_ = kind::null;
 };
 
+namespace detail {
+
+template <class>
+cell_conversion conversion_to(column const& type, conversion_options const& options) {
+    return [to = converter(type, options)](cell in, column const& from, cell& out, arena& memory, std::string& why) {
+        if (in.has_items()) in = cell::of_text(memory.copy(text_of(in, from)), kind::json);
+        return to.from_cell(in, out, memory, why);
+    };
+}
+
+} // namespace detail
 } // namespace penstock

@@ -10,6 +10,14 @@
 
 namespace penstock::detail {
 
+/// One column of a sort.
+struct sort_column {
+    std::size_t position = 0;
+    bool descends = false;
+    bool nulls_first = false;
+    bool nullable = true;
+};
+
 /// A total order on doubles, with NaN after all others.
 inline std::weak_ordering order_reals(double a, double b) {
     if (a < b) return std::weak_ordering::less;

@@ -3,11 +3,12 @@
 #include <penstock/value/arena.hpp>
 #include <penstock/value/buffer.hpp>
 #include <penstock/value/cell.hpp>
-#include <penstock/value/simd.hpp>
+#include <penstock/value/words.hpp>
 
 #include <cmath>
 #include <cstdint>
 #include <limits>
+#include <span>
 
 // Cells as compact, self-describing bytes, for keys and for rows that a stage holds on to. The bytes never
 // leave the process. A first byte below `short_text` is the size of the text that follows.

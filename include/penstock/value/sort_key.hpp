@@ -2,6 +2,7 @@
 
 #include <penstock/value/buffer.hpp>
 #include <penstock/value/cell.hpp>
+#include <penstock/value/order.hpp>
 #include <penstock/value/simd.hpp>
 
 #include <bit>
@@ -12,14 +13,6 @@
 
 // Cells as bytes that compare, byte by byte, as `order_cells` compares the cells. No key is the start of another.
 namespace penstock::detail {
-
-/// One column of a sort.
-struct sort_column {
-    std::size_t position = 0;
-    bool descends = false;
-    bool nulls_first = false;
-    bool nullable = true;
-};
 
 /// A word whose bytes in memory compare as `word` does, and the other way round.
 inline std::uint64_t big_endian(std::uint64_t word) {

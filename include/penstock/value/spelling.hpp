@@ -1,6 +1,6 @@
 #pragma once
 
-#include <penstock/value/conversion_options.hpp>
+#include <penstock/value/conversion.hpp>
 #include <penstock/value/read_number.hpp>
 #include <penstock/value/read_time.hpp>
 
@@ -9,16 +9,7 @@
 #include <utility>
 
 // What "1,234" and "04/07/2022" mean is settled once for a column: by an option, or by the values near the top.
-namespace penstock {
-
-/// The outcome of a conversion.
-enum class verdict : std::uint8_t {
-    good,
-    bad,           ///< The cell makes a bad row.
-    contradiction, ///< The cell shows that earlier ones may have been misread, so the run must stop.
-};
-
-namespace detail {
+namespace penstock::detail {
 
 /// The decimal mark of a column.
 class number_spelling {
@@ -139,5 +130,4 @@ private:
     bool given_;
 };
 
-} // namespace detail
-} // namespace penstock
+} // namespace penstock::detail

@@ -4,12 +4,14 @@
 #include <penstock/value/bytes.hpp>
 #include <penstock/value/cell.hpp>
 #include <penstock/value/decimal.hpp>
+#include <penstock/value/text_of.hpp>
 #include <penstock/value/write_scalar.hpp>
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
-#include <span>
+#include <cstdint>
 #include <string>
 #include <string_view>
 
@@ -100,15 +102,16 @@ inline void append_text(buffer<char>& out, cell const& value, column const& type
     else append_scalar(out, value);
 }
 
-inline std::string text_of(cell const& value, column const& type = {}, std::string_view null = {}) {
+template <class>
+std::string text_of(cell const& value, column const& type, std::string_view null) {
     if (value.is_null()) return std::string(null);
     buffer<char> out;
     append_text(out, value, type);
     return std::string(out.text());
 }
 
-/// A row as a JSON object.
-inline std::string text_of_row(cell const* cells, schema const& columns) {
+template <class>
+std::string text_of_row(cell const* cells, schema const& columns) {
     buffer<char> out;
     append_json_object(out, cells, columns);
     return std::string(out.text());

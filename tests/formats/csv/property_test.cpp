@@ -1,5 +1,7 @@
 #include "support/test.hpp"
 
+#include <penstock/value/wide_bytes.hpp>
+
 // The result depends on neither threads, morsel size, vector width, the kind of input nor the way it is run.
 namespace test::csv_properties {
 

@@ -2,6 +2,7 @@
 
 #include <penstock/sqlite.hpp>
 #include <penstock/stages/sort.hpp>
+#include <penstock/value/sort_key.hpp>
 
 #include <sys/resource.h>
 #include <sys/wait.h>

@@ -4,7 +4,7 @@
 #include <penstock/value/ascii.hpp>
 #include <penstock/value/bytes.hpp>
 #include <penstock/value/calendar.hpp>
-#include <penstock/value/utf8.hpp>
+#include <penstock/value/utf8_check.hpp>
 
 #include <algorithm>
 #include <chrono>

@@ -7,8 +7,10 @@
 #include <penstock/stages/write.hpp>
 
 #include <array>
+#include <cstdint>
 #include <memory>
 #include <string>
+#include <type_traits>
 #include <utility>
 #include <vector>
 
@@ -41,8 +43,8 @@ public:
     py::tuple run(py::handle table, py::handle options) const {
         python_run const call(options);
         arrow_table rows;
-        plan whole = read(table, *input_, reading_) + stages_ +
-                     write_stage{{}, "write table", to_arrow(rows, "table"), {}}.to_plan(*output_);
+        plan whole =
+            read(table, *input_, reading_) + stages_ + sink_plan({"write table", to_arrow(rows, "table")}, *output_);
         py::tuple const outcome = call.finish([&] { run_plan(std::exchange(whole, {}), call.options()); });
         return py::make_tuple(rows, outcome);
     }

@@ -1,54 +1,18 @@
 #pragma once
 
 #include <penstock/connectors/script/command.hpp>
-#include <penstock/engine/source_steps.hpp>
+#include <penstock/engine/any_format.hpp>
 #include <penstock/formats/csv/format.hpp>
-#include <penstock/io/process.hpp>
 
 #include <chrono>
 #include <cstddef>
 #include <filesystem>
-#include <functional>
 #include <map>
-#include <memory>
 #include <optional>
 #include <string>
 #include <utility>
 
 namespace penstock {
-namespace detail {
-
-template <class Format>
-using placed = decltype(std::declval<Format const&>().at(std::declval<place>()));
-
-/// Opens a format's reader. It must outlive what it opens.
-using reader_opener = std::function<std::unique_ptr<reader>(read_context const&)>;
-
-/// Any format that can be read, without a place.
-struct readable_format {
-    std::function<reader_opener(place)> at;
-    std::optional<bad_row_policy> bad_rows;
-
-    template <class Format>
-        requires source<placed<Format>>
-    readable_format(Format const& format)
-        : at([format](place where) -> reader_opener {
-              return [from = format.at(std::move(where))](read_context const& run) { return from.open(run); };
-          }),
-          bad_rows(own_policy(format)) {}
-};
-
-/// Any format that can be written, without a place.
-struct writable_format {
-    std::function<any_sink(place)> at;
-
-    template <class Format>
-        requires sink<placed<Format>>
-    writable_format(Format const& format) : at([format](place where) { return format.at(std::move(where)); }) {}
-};
-
-} // namespace detail
-
 struct script_options {
     std::optional<bad_row_policy> bad_rows{};         ///< Overrides the run's policy for the rows that it prints.
     std::filesystem::path directory{};                ///< Where it runs, if not in the current directory.
@@ -85,11 +49,6 @@ struct script_terms {
     }
 
     std::optional<bad_row_policy> bad_rows() const { return options.bad_rows ? options.bad_rows : receive.bad_rows; }
-
-    launch launch_as(std::string shown, command_line const& line) const {
-        return {std::move(shown),    line.words(),    options.directory,
-                options.environment, options.timeout, options.echo_errors};
-    }
 };
 
 } // namespace detail

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <penstock/connectors/script/command_line.hpp>
 #include <penstock/connectors/script/documents.hpp>
 #include <penstock/connectors/script/feeder.hpp>
 #include <penstock/connectors/script/job.hpp>
@@ -11,6 +12,7 @@
 #include <mutex>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <utility>
 
 namespace penstock::detail {
@@ -32,7 +34,7 @@ protected:
     script_terms const& terms() const { return terms_; }
     launch launch_as(std::string name) {
         if (!line_) line_.emplace(terms_.program);
-        return terms_.launch_as(std::move(name), *line_);
+        return detail::launch_as(std::move(name), *line_, terms_.options);
     }
 
 private:

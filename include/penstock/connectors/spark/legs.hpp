@@ -2,6 +2,7 @@
 
 #include <penstock/connectors/spark/partial.hpp>
 #include <penstock/engine/chain.hpp>
+#include <penstock/stages/group_steps.hpp>
 
 #include <algorithm>
 #include <functional>

@@ -3,6 +3,7 @@
 #include <penstock/connectors/spark/state_bytes.hpp>
 #include <penstock/engine/stream.hpp>
 #include <penstock/stages/pivot.hpp>
+#include <penstock/stages/pivot_table.hpp>
 
 #include <cstdint>
 #include <memory>

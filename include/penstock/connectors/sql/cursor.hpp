@@ -5,6 +5,7 @@
 #include <penstock/engine/chain.hpp>
 #include <penstock/engine/pipeline.hpp>
 #include <penstock/engine/stage.hpp>
+#include <penstock/engine/stream.hpp>
 
 #include <chrono>
 #include <cstdint>

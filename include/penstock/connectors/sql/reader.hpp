@@ -3,8 +3,9 @@
 #include <penstock/connectors/sql/session.hpp>
 #include <penstock/engine/reader.hpp>
 #include <penstock/formats/header.hpp>
-#include <penstock/value/utf8.hpp>
+#include <penstock/value/utf8_check.hpp>
 
+#include <cstdint>
 #include <functional>
 #include <memory>
 #include <optional>

@@ -4,10 +4,13 @@
 #include <penstock/engine/morsel.hpp>
 #include <penstock/formats/header.hpp>
 #include <penstock/value/converter.hpp>
-#include <penstock/value/utf8.hpp>
+#include <penstock/value/utf8_check.hpp>
 
+#include <algorithm>
+#include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace penstock::detail {

@@ -1,7 +1,8 @@
 #pragma once
 
-#include <memory>
 #include <penstock/connectors/sql/address.hpp>
+
+#include <memory>
 #include <random>
 #include <set>
 #include <string>

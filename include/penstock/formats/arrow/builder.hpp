@@ -4,7 +4,7 @@
 #include <penstock/formats/arrow/types.hpp>
 #include <penstock/value/buffer.hpp>
 #include <penstock/value/converter.hpp>
-#include <penstock/value/utf8.hpp>
+#include <penstock/value/utf8_check.hpp>
 
 #include <algorithm>
 #include <array>
@@ -12,6 +12,7 @@
 #include <cstring>
 #include <memory>
 #include <string>
+#include <type_traits>
 #include <utility>
 #include <vector>
 

@@ -3,7 +3,7 @@
 #include <penstock/formats/arrow/scalars.hpp>
 #include <penstock/formats/arrow/types.hpp>
 #include <penstock/value/arena.hpp>
-#include <penstock/value/utf8.hpp>
+#include <penstock/value/utf8_check.hpp>
 
 #include <algorithm>
 #include <cstdint>
@@ -12,7 +12,7 @@
 #include <mutex>
 #include <ranges>
 #include <string_view>
-#include <type_traits>
+#include <utility>
 
 // Arrow arrays as cells of their own types.
 namespace penstock::detail {

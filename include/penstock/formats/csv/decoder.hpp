@@ -1,11 +1,15 @@
 #pragma once
 
 #include <penstock/formats/csv/layout.hpp>
+#include <penstock/value/utf8_check.hpp>
 
 #include <algorithm>
+#include <cstdint>
 #include <memory>
-#include <span>
+#include <optional>
+#include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 namespace penstock::detail {

@@ -1,14 +1,24 @@
 #pragma once
 
-#include <penstock/formats/csv/reader.hpp>
-#include <penstock/formats/csv/writer.hpp>
+#include <penstock/formats/csv/options.hpp>
 #include <penstock/formats/format.hpp>
 
+#include <memory>
 #include <string_view>
 #include <utility>
 
 namespace penstock {
 namespace detail {
+
+class csv_reader;
+class csv_writer;
+
+template <class = void>
+std::unique_ptr<reader> open_format(type_tag<csv_reader>, place const& where, csv_options const& options,
+                                    read_context const& run);
+template <class = void>
+std::unique_ptr<writer> open_format(type_tag<csv_writer>, place const& where, csv_options const& options,
+                                    write_context const& run);
 
 struct csv_format {
     static constexpr std::string_view name = "csv";

@@ -5,12 +5,16 @@
 #include <penstock/formats/text_input.hpp>
 #include <penstock/io/compression.hpp>
 #include <penstock/io/line_cutter.hpp>
-#include <penstock/value/utf8.hpp>
+#include <penstock/value/utf8_check.hpp>
 
 #include <algorithm>
+#include <cstdint>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
+#include <string_view>
+#include <utility>
 #include <vector>
 
 // What the top of a CSV input settles: its header, delimiter and width, and how its numbers and dates are spelt.

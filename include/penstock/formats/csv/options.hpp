@@ -1,7 +1,7 @@
 #pragma once
 
 #include <penstock/engine/policy.hpp>
-#include <penstock/io/line_cutter.hpp>
+#include <penstock/io/byte_stream.hpp>
 #include <penstock/value/conversion_options.hpp>
 
 #include <cstddef>

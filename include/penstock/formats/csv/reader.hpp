@@ -2,11 +2,17 @@
 
 #include <penstock/engine/reader.hpp>
 #include <penstock/formats/csv/decoder.hpp>
+#include <penstock/formats/csv/format.hpp>
 #include <penstock/formats/csv/layout.hpp>
 #include <penstock/io/place.hpp>
 
+#include <algorithm>
 #include <atomic>
+#include <cstring>
 #include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -135,5 +141,11 @@ private:
     bool unterminated_ = false;
     bool was_wrong_ = false;
 };
+
+template <class>
+std::unique_ptr<reader> open_format(type_tag<csv_reader>, place const& where, csv_options const& options,
+                                    read_context const& run) {
+    return std::make_unique<csv_reader>(where, options, run);
+}
 
 } // namespace penstock::detail

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <penstock/formats/csv/options.hpp>
+#include <penstock/io/line_cutter.hpp>
 #include <penstock/value/buffer.hpp>
 #include <penstock/value/wide_bytes.hpp>
 

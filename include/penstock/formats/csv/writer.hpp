@@ -1,5 +1,6 @@
 #pragma once
 
+#include <penstock/formats/csv/format.hpp>
 #include <penstock/formats/csv/options.hpp>
 #include <penstock/formats/csv/quoting.hpp>
 #include <penstock/formats/csv/verbatim.hpp>
@@ -8,7 +9,11 @@
 #include <penstock/io/place.hpp>
 
 #include <algorithm>
+#include <cstdint>
+#include <cstring>
+#include <memory>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace penstock::detail {
@@ -259,5 +264,11 @@ private:
     bool may_copy_ = false;
     std::vector<column_style> styles_;
 };
+
+template <class>
+std::unique_ptr<writer> open_format(type_tag<csv_writer>, place const& where, csv_options const& options,
+                                    write_context const& run) {
+    return std::make_unique<csv_writer>(where, options, run);
+}
 
 } // namespace penstock::detail

@@ -2,10 +2,13 @@
 
 #include <penstock/formats/json/cutters.hpp>
 #include <penstock/formats/json/tree.hpp>
+#include <penstock/value/utf8_check.hpp>
 
+#include <algorithm>
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <utility>
 
 namespace penstock::detail {
 

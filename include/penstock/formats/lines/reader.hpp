@@ -1,17 +1,20 @@
 #pragma once
 
 #include <penstock/engine/reader.hpp>
-#include <penstock/expr/pattern.hpp>
+#include <penstock/expr/text_pattern.hpp>
 #include <penstock/formats/header.hpp>
 #include <penstock/formats/lines/options.hpp>
 #include <penstock/formats/text_input.hpp>
 #include <penstock/io/place.hpp>
-#include <penstock/value/utf8.hpp>
+#include <penstock/value/utf8_check.hpp>
 
 #include <algorithm>
+#include <cstdint>
+#include <exception>
 #include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 

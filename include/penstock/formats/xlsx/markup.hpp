@@ -5,10 +5,12 @@
 #include <penstock/value/buffer.hpp>
 #include <penstock/value/cell.hpp>
 #include <penstock/value/simd.hpp>
-#include <penstock/value/utf8.hpp>
+#include <penstock/value/utf8_check.hpp>
 
+#include <algorithm>
 #include <bit>
 #include <charconv>
+#include <cstdint>
 #include <cstring>
 #include <optional>
 #include <stdexcept>

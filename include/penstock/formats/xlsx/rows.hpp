@@ -5,8 +5,12 @@
 #include <penstock/formats/xlsx/workbook.hpp>
 #include <penstock/value/arena.hpp>
 #include <penstock/value/read_fast.hpp>
+#include <penstock/value/utf8_check.hpp>
 
 #include <algorithm>
+#include <bit>
+#include <cstdint>
+#include <cstring>
 #include <optional>
 #include <span>
 #include <string>

@@ -3,6 +3,7 @@
 #include <penstock/job/unknown.hpp>
 #include <penstock/schema/columns.hpp>
 #include <penstock/value/conversion_options.hpp>
+#include <penstock/value/converter.hpp>
 
 #include <algorithm>
 #include <cstddef>

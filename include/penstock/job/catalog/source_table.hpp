@@ -1,5 +1,6 @@
 #pragma once
 
+#include <penstock/engine/source_steps.hpp>
 #include <penstock/job/catalog/settings.hpp>
 #include <penstock/job/rules/rule_set.hpp>
 #include <penstock/stages/write.hpp>
@@ -78,7 +79,7 @@ public:
     template <sink Sink>
     task load(Sink const& target) const {
         auto const writing = penstock::write(target);
-        return task(checked_rows() + boost::hana::at_c<0>(writing.stages).to_plan(fields()));
+        return task(checked_rows() + detail::sink_plan(boost::hana::at_c<0>(writing.stages).terms, fields()));
     }
 
 protected:

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <penstock/engine/picking.hpp>
+#include <penstock/engine/sink_steps.hpp>
 #include <penstock/formats/csv/format.hpp>
 #include <penstock/job/checkpoints/table_reader.hpp>
 #include <penstock/stages/table_comparison.hpp>

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <penstock/job/checkpoints/rows.hpp>
+#include <penstock/value/converter.hpp>
 
 #include <algorithm>
 #include <functional>

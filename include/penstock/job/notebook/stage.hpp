@@ -1,8 +1,10 @@
 #pragma once
 
 #include <penstock/connectors/script/command.hpp>
+#include <penstock/connectors/script/command_line.hpp>
 #include <penstock/engine/chain.hpp>
 #include <penstock/engine/sink_steps.hpp>
+#include <penstock/engine/source_steps.hpp>
 #include <penstock/io/process.hpp>
 #include <penstock/job/notebook/exchange.hpp>
 #include <penstock/job/saved_rows.hpp>

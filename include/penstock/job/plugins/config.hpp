@@ -4,6 +4,7 @@
 #include <penstock/job/log.hpp>
 #include <penstock/job/plugins/plugin_file.hpp>
 #include <penstock/job/unknown.hpp>
+#include <penstock/value/utf8_check.hpp>
 
 #include <algorithm>
 #include <cstdlib>

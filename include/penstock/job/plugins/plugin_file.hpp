@@ -2,6 +2,7 @@
 
 #include <penstock/formats/json/syntax.hpp>
 #include <penstock/formats/json/tree.hpp>
+#include <penstock/io/file_place.hpp>
 #include <penstock/job/log.hpp>
 #include <penstock/job/text_file.hpp>
 #include <penstock/job/unknown.hpp>

@@ -16,6 +16,7 @@
 #include <map>
 #include <memory>
 #include <string>
+#include <string_view>
 #include <type_traits>
 #include <utility>
 #include <vector>
@@ -115,7 +116,7 @@ private:
         endpoint const& target = declared(wiring_.outputs, label, "output");
         wiring_.written[label] = &wants;
         std::string const name = "write " + target.describe();
-        plan const writing = write_stage{{}, name, target, target.bad_rows()}.to_plan(wants);
+        plan const writing = sink_plan({name, target, target.bad_rows()}, wants);
         auto const build = [limit = wiring_.preview, writing, label, &wants](stream& flow, run_context& run) {
             if (run.is_trial && limit > 0) add_preview(flow, run, label, wants, limit);
             else writing.build(flow, run);

@@ -3,7 +3,7 @@
 #include <penstock/engine/picking.hpp>
 #include <penstock/engine/sink_steps.hpp>
 #include <penstock/io/standard_streams.hpp>
-#include <penstock/stages/print.hpp>
+#include <penstock/stages/table_printer.hpp>
 
 #include <algorithm>
 #include <cstddef>
@@ -56,7 +56,7 @@ inline void add_preview(stream& flow, run_context& run, std::string const& label
         piece.count_rows();
     });
     flow.add_stage(run, "preview of " + label, {}, stage_role::sink);
-    auto out = std::make_shared<titled_output>(standard_output.write({run.outputs}), label + ":\n");
+    auto out = std::make_shared<titled_output>(place(standard_output).write({run.outputs}), label + ":\n");
     write_to(flow, std::make_unique<table_printer>(std::move(out), limit), columns);
 }
 

@@ -18,7 +18,7 @@ inline py::tuple copy_table(any_source from, any_sink to, py::handle options) {
     python_run const call(options);
     schema const& any = schema_of<untyped>();
     std::string name = "write " + to.describe();
-    plan whole = extract_plan(std::move(from), any) + write_stage{{}, std::move(name), std::move(to), {}}.to_plan(any);
+    plan whole = extract_plan(std::move(from), any) + sink_plan({std::move(name), std::move(to)}, any);
     return call.finish([&] { run_plan(std::exchange(whole, {}), call.options()); });
 }
 

@@ -1,9 +1,9 @@
 #pragma once
 
 #include <penstock/job/text_file.hpp>
+#include <penstock/value/utf8_check.hpp>
 
 #include <cstddef>
-#include <string>
 #include <string_view>
 
 namespace penstock::detail {

@@ -2,6 +2,7 @@
 
 #include <penstock/expr/choice.hpp>
 #include <penstock/expr/pattern.hpp>
+#include <penstock/expr/text_pattern.hpp>
 #include <penstock/value/order.hpp>
 #include <penstock/value/zone.hpp>
 

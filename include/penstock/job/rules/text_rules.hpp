@@ -1,5 +1,6 @@
 #pragma once
 
+#include <penstock/io/file_place.hpp>
 #include <penstock/job/rules/checked_rule.hpp>
 #include <penstock/job/text_file.hpp>
 
