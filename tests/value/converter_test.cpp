@@ -90,6 +90,7 @@ TEST_CASE("floats, booleans, bytes and nulls") {
                    {"NaN", "nan"},
                    {"1e999", "!out of range"},
                    {"1.5x", "!not a number"},
+                   {"nan(see_note)", "!not a number"},
                    {"info", "!not a number"}});
     reads<float>({{"0.1", "0.1"}, {"1e39", "!out of range"}});
     reads<bool>({{"TRUE", "true"}, {"yes", "true"}, {"0", "false"}, {"N", "false"}, {"2", "!true or false"}});

@@ -145,6 +145,7 @@ template <class Real>
 bool read_real(std::string_view plain, Real& value, std::string& why) {
     auto const [end, problem] = fast_float::from_chars(plain.data(), plain.data() + plain.size(), value);
     if (end != plain.data() + plain.size() || problem == std::errc::invalid_argument) return false;
+    if (plain.back() == ')') return false; // The library takes C's nan(anything).
     if (!std::isinf(value) || is_letter(plain.back())) return true;
     why = "it is out of range";
     return false;

@@ -136,6 +136,15 @@ TEST_CASE("the columns of CSV are limited") {
             has(".max_columns of 2"));
 }
 
+TEST_CASE("short records under a wide CSV header cannot take gigabytes") {
+    string text = "c";
+    for (int i = 1; i < 50'000; ++i) text += fmt::format(",c{}", i);
+    auto const rows = from_csv<ps::untyped>(text + times(20'000, "\na"));
+    CHECK_THAT(error_of([&] { return rows.run(); }), has(":2: the record has 1 fields, but 50000 are expected"));
+    CHECK_THAT(error_of([&] { return rows.run({.bad_rows = ps::discard}); }),
+               has("there are 50000 columns, but most records before this one have far fewer fields"));
+}
+
 TEST_CASE("a small workbook cannot make large rows or deep parts") {
     using namespace books;
     string const cell = R"(<c t="s"><v>0</v></c>)";

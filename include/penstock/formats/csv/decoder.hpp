@@ -66,6 +66,7 @@ public:
         if (block_.starts_input)
             for (std::size_t i = 0; i < layout_.title_rows; ++i) piece_.skip_row(0);
         list_records();
+        refuse_many_stubs();
         auto const count = static_cast<std::uint32_t>(block_.records.size());
         for (std::size_t i = 0; i < block_.footer_rows; ++i) piece_.skip_row(count);
         piece_.rows.reset(columns_.size(), count);
@@ -118,6 +119,19 @@ private:
             return true;
         });
         block_.records.end_at(out);
+    }
+
+    /// Each record gets a cell for each column, so very many short ones under a very wide header would take gigabytes.
+    void refuse_many_stubs() {
+        auto const most = static_cast<std::uint32_t>(((std::size_t{32} << 20) + block_.size) /
+                                                     std::max<std::size_t>(columns_.size(), 1));
+        if (block_.records.size() <= most) return;
+        block_.damage.emplace(
+            cause::data,
+            fmt::format("{}:{}: there are {} columns, but most records before this one have far fewer fields",
+                        layout_.name, block_.locate(most).line, columns_.size()));
+        block_.size = text_.begin_of(block_.records[most]);
+        block_.records.resize(most);
     }
 
     /// The records that need the general code, in order and perhaps repeated, and then their count.
