@@ -34,18 +34,23 @@ def readme_program() -> str:
 def build(program: str, data: Path, scratch: Path) -> None:
     readme = readme_program()
     more = "".join(f'field<"c{i}", double>, ' for i in range(200 - readme.count("field<")))
-    sources = {"range-v3": "#include <range/v3/all.hpp>\n", "README": readme}
-    sources["200 columns"] = readme.replace("ps::row<", f"ps::row<{more}", 1)
-    times = {}
-    for name, text in sources.items():
+    wide = readme.replace("ps::row<", f"ps::row<{more}", 1)
+    prebuilt = [*COMPILE[:-1], "-DPENSTOCK_PREBUILT"]
+    units = [
+        ("range-v3", "#include <range/v3/all.hpp>\n", COMPILE, 7),
+        ("README", readme, COMPILE, 1),
+        ("200 columns", wide, COMPILE, 1),
+        ("README, prebuilt", readme, prebuilt, 3),
+        ("200 columns, prebuilt", wide, prebuilt, 3),
+        ("the prebuilt part", "#include <penstock/runtime/runtime.cpp>\n", prebuilt, 1),
+    ]
+    times = []
+    for name, text, compiler, runs in units:
         (scratch / "unit.cpp").write_text(text)
-        command = ["/usr/bin/time", "-f%M", "-opeak", *COMPILE, "-O2", "-c", "unit.cpp"]
-        runs = 5 if name == "range-v3" else 1
-        times[name] = statistics.median(seconds(*command, folder=scratch) for _ in range(runs))
+        command = ["/usr/bin/time", "-f%M", "-opeak", *compiler, "-O2", "-c", "unit.cpp"]
+        times.append(statistics.median(seconds(*command, folder=scratch) for _ in range(runs)))
         peak = int((scratch / "peak").read_text()) / 1024
-        print(
-            f"{name:12}{times[name]:6.2f} s {times[name] / times['range-v3']:5.1f}x {peak:.0f} MB"
-        )
+        print(f"{name:22}{times[-1]:6.2f} s {times[-1] / times[0]:5.1f}x {peak:.0f} MB")
     seconds(*COMPILE, HERE / "csv.cpp", HERE / "main.cpp", "-o", scratch / "plain")
     job = ["csv_pivot", data, scratch / "out.csv"]
     pandas = float(subprocess.check_output([sys.executable, HERE / "peers.py", "pandas", *job]))
