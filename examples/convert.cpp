@@ -17,8 +17,7 @@ int main(int count, char** arguments) try {
         return 2;
     }
     // JSON and XML have no header, so their columns come from a sample at the top.
-    ps::endpoint const from =
-        ps::locate(arguments[1], "", {}, {{"sample_records", "65536"}, {"sample_size", "16777216"}});
+    ps::endpoint const from = ps::locate(arguments[1], "", {}, {{"sample_size", "16777216"}});
     ps::summary const done = (ps::extract<ps::untyped>(from) | ps::write(ps::locate(arguments[2]))).run();
     std::cerr << done.written << " rows written\n";
 } catch (std::exception const& problem) {

@@ -164,8 +164,7 @@ int main(int count, char** arguments) try {
         std::cerr << "usage: infer_schema LOCATION, such as sales.csv or 'book.xlsx#sheet=Q1'\n";
         return 2;
     }
-    ps::endpoint const from =
-        ps::locate(arguments[1], "", {}, {{"sample_records", "1048576"}, {"sample_size", "268435456"}});
+    ps::endpoint const from = ps::locate(arguments[1], "", {}, {{"sample_size", "268435456"}});
     auto const rows = ps::extract<ps::untyped>(from);
     shape table;
     add_rows(table, rows | ps::take(1000), pass::observe);

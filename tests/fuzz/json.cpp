@@ -24,16 +24,16 @@ void compare_readers(std::string_view input) {
     std::deque<detail::json_sightings> sightings;
     detail::json_layout const layout({declared, {}}, false, sightings);
     detail::json_fast_reader fast(layout, false, 256);
-    detail::json_tree tree;
+    detail::json_checker checker;
     morsel piece;
     piece.rows.reset(declared.size(), 2);
     fast.start(text, piece.memory);
     for (std::size_t at = 0; at < text.size(); at = text.find('\n', at) + 1) {
         char const* const end = fast.read(&text[at], piece.rows[1]);
         if (end == nullptr) continue;
-        detail::json_value const* const object = tree.parse({&text[at], end}, 256);
-        require(object != nullptr, "simdjson accepts what the fast reader does");
-        detail::json_binder(layout, piece.memory).fill(*object, piece, 0, false);
+        detail::json_span const object{{}, {&text[at], end}};
+        require(checker.accepts(object.source, 256), "simdjson accepts what the fast reader does");
+        detail::json_binder(layout, piece.memory).fill(object, piece, 0, false);
         require(piece.unsorted.empty() && !piece.halt, "a row of the fast reader is good");
         require_same(detail::text_of_row(piece.rows[1], declared), detail::text_of_row(piece.rows[0], declared),
                      "both readers give the same row");

@@ -13,6 +13,10 @@ namespace penstock::detail {
 /// How much of an input counts as its top, where its layout and spelling are settled.
 inline constexpr std::size_t top_size = std::size_t{64} << 10;
 
+/// The defaults for formats without a header, whose first records set the columns of `untyped`.
+inline constexpr std::size_t default_sample_size = std::size_t{1} << 20;
+inline constexpr std::size_t default_sampled_columns = 2048;
+
 /// How many bytes of input make a morsel. A row has a cell for each of `width` columns, however few of them its record
 /// fills, so a wide table gets less than `usual`: what makes 32 MiB of cells if all records are as short as can be.
 constexpr std::size_t block_size_for(std::size_t usual, std::size_t width, std::size_t least_record_size) {
@@ -32,6 +36,11 @@ inline error record_too_large(std::string_view name, std::size_t line, std::size
             fmt::format("{}:{}: {} the .max_record_size of {} bytes", name, line,
                         in_quotes ? "a quote in this record is not closed within" : "the record is larger than",
                         limit)};
+}
+
+inline error too_many_sampled_columns(std::string_view name, std::size_t limit) {
+    return {cause::data,
+            fmt::format("{}: the first records have more different names than the .max_columns of {}", name, limit)};
 }
 
 inline error no_last_line_end(std::string_view name, std::size_t line) {

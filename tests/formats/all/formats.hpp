@@ -37,7 +37,7 @@ inline ps::pipeline<sample> rows_in(string const& format, ps::place const& where
     if (format == "csv") return ps::extract<sample>(ps::csv(where, set(ps::csv_options{})));
     if (format == "json") return ps::extract<sample>(ps::json(where, set(ps::json_options{.sample_size = 20'000})));
     if (format == "jsonl") return ps::extract<sample>(ps::jsonl(where, set(ps::json_options{.sample_size = 20'000})));
-    if (format == "xml") return ps::extract<sample>(ps::xml(where, set(ps::xml_options{})));
+    if (format == "xml") return ps::extract<sample>(ps::xml(where, set(ps::xml_options{.sample_size = 20'000})));
     if (format == "xlsx") return ps::extract<sample>(ps::xlsx(where, set(ps::xlsx_options{})));
     return ps::extract<sample>(ps::lines(where, set(ps::lines_options{.pattern = "(.*?)~(.*?)~(.*?)~(.*?)~(.*)"})));
 }

@@ -126,6 +126,53 @@ TEST_CASE("ten times the input is read once, in the same memory") {
     }
 }
 
+TEST_CASE("records with few of many keys are read in little memory") {
+    constexpr std::size_t width = 2000;
+    for (string const format : {"json", "jsonl", "xml"}) {
+        vector<string> records;
+        for (std::size_t i = 0; i < 2 * width; ++i)
+            records.push_back(record_in(format, {std::to_string(i)}, {fmt::format("k{}", i % width)}));
+        string const text = fmt::format("{}", fmt::join(records, format == "json" ? "," : "\n"));
+        ps::place const where = ps::from_memory(format == "json"  ? '[' + text + ']'
+                                                : format == "xml" ? "<t>" + text + "</t>"
+                                                                  : text,
+                                                "in");
+        auto const rows = [&](std::size_t most) -> ps::pipeline<ps::untyped> {
+            if (format == "xml") return ps::extract<ps::untyped>(ps::xml(where, {.max_columns = most}));
+            if (format == "json") return ps::extract<ps::untyped>(ps::json(where, {.max_columns = most}));
+            return ps::extract<ps::untyped>(ps::jsonl(where, {.max_columns = most}));
+        };
+        std::size_t const before = heap_size();
+        std::size_t peak = before;
+        std::size_t count = 0;
+        auto const watch = [&](ps::untyped const& each) {
+            peak = count % 100 == 0 ? std::max(peak, heap_size()) : peak;
+            if (each[col<"*">][fmt::format("k{}", count % width)].type() == ps::kind::text) ++count;
+            return true;
+        };
+        (rows(width) | ps::filter(watch)).run({.threads = 1});
+        CAPTURE(format, count, peak - before);
+        // All rows at once would take 128 MB.
+        CHECK((count == records.size() && peak - before < 40 * mebibyte));
+        CHECK(error_of([&] { return rows(width - 1).run(); }) ==
+              "in: the first records have more different names than the .max_columns of 1999");
+    }
+}
+
+TEST_CASE("a JSON record of many tiny values takes little memory and few messages") {
+    using listed = row<field<"l", vector<int64_t>>>;
+    constexpr std::size_t count = 100'000;
+    auto const source = [&](string const& item) {
+        return ps::jsonl(ps::from_memory(R"({"l":[)" + times(count - 1, item + ',') + item + "]}"));
+    };
+    std::size_t const before = heap_size();
+    for (auto const& each : ps::extract<ps::untyped>(source("1")))
+        CHECK((each[col<"*">]["l"].type() == ps::kind::json && heap_size() < before + 4 * mebibyte));
+    for (listed const& each : ps::extract<listed>(source("1"))) CHECK((each[col<"l">] == vector<int64_t>(count, 1)));
+    string const problem = error_of([&] { return ps::extract<listed>(source("[]")).run(); });
+    CHECK((problem.find("at l[99],") != string::npos && problem.find("at l[100],") == string::npos));
+}
+
 TEST_CASE("the columns of CSV are limited") {
     string const wide = times(100'000, ",") + "año,n,x,ok,at\n";
     check_outcome(outcome("csv", wide), "!in:1: the record has 100005 fields, more than the .max_columns of 100000");

@@ -274,7 +274,7 @@ TEST_CASE("limits on size and depth are stated when they are passed") {
               }).find("the record is larger than the .max_record_size of 100 bytes") != string::npos);
     }
     CHECK(outcome<ps::untyped>("in.jsonl", both, {.max_columns = 1}) ==
-          "in.jsonl: the first records have more different keys than the .max_columns of 1");
+          "in.jsonl: the first records have more different names than the .max_columns of 1");
     auto const nested = [](std::size_t depth) {
         return R"({"n":1,"t":"a","x":)" + string(depth - 1, '[') + string(depth - 1, ']') + '}';
     };

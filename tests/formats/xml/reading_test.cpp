@@ -62,7 +62,7 @@ void check(vector<example> const& examples, bool also_unsampled = true) {
     for (example each : examples) {
         INFO(each.text.substr(0, 300));
         CHECK(outcome<Row>(each.text, each.options) == each.expected);
-        each.options.sample_records = 1;
+        each.options.sample_size = 0;
         if (also_unsampled) CHECK(outcome<Row>(each.text, each.options) == each.expected);
     }
 }
@@ -149,8 +149,8 @@ TEST_CASE("XML paths, attributes, nested rows and lists") {
 }
 
 TEST_CASE("XML that does not fit the columns says why") {
-    for (std::size_t const sample : {1, 2})
-        CHECK_THAT(outcome<pair>("<t><all><r/><r/></all></t>", {.sample_records = sample}),
+    for (std::size_t const sample : {0, 1000})
+        CHECK_THAT(outcome<pair>("<t><all><r/><r/></all></t>", {.sample_size = sample}),
                    has(R"(found "r"; if each "r" is a row, name it in .records)"));
     check<pair>({
         {"<t>\n<r><a>x</a><n>1</n></r>\n<r><a>y</a><n>z</n></r></t>", R"(in.xml:3: column "n": "z" is not an integer)"},
@@ -222,7 +222,7 @@ TEST_CASE("XML that is cut off anywhere writes nothing") {
     string const whole = "<t>" + two + "</t>";
     string const target = here.put("out.csv", "old");
     for (std::size_t size = 0; size < whole.size(); ++size) {
-        auto const copy = from_xml<pair>(whole.substr(0, size), {.sample_records = 1}) | ps::write(ps::csv(target));
+        auto const copy = from_xml<pair>(whole.substr(0, size), {.sample_size = 0}) | ps::write(ps::csv(target));
         CHECK_THAT(error_of([&] { return copy.run({ps::discard, 0, 1, 2}); }), has(size == 0 ? "empty" : "cut off"));
     }
     CHECK(contents(target) == "old");
@@ -241,7 +241,7 @@ TEST_CASE("Damaged XML gives one outcome under every schedule") {
         string const part = text.substr(from, text.find('>', from + next() % 12) + 1 - from);
         text.insert(a_tag(), part);
         INFO(text);
-        CHECK_THAT(outcome<pair>(text, {.sample_records = 1}) + outcome<ps::untyped>(text, {.sample_records = 2}),
+        CHECK_THAT(outcome<pair>(text, {.sample_size = 0}) + outcome<ps::untyped>(text, {.sample_size = 60}),
                    !has(" OR "));
     }
 }
@@ -274,11 +274,11 @@ TEST_CASE("Untyped XML flattens paths, and keeps what repeats as JSON") {
             {"<t><r>x</r><r>y</r></t>", "#text\nx\ny\n"},
             {"<t/>", ""},
             {"<t><r><a>1</a></r>\n<r><late>2</late></r></t>",
-             R"(in.xml:2: the column "late" is not in the records at the top of the first input, which set the columns; raise .sample_records)",
-             {.sample_records = 1}},
+             R"(in.xml:2: the column "late" is not in the records at the top of the first input, which set the columns; raise .sample_size)",
+             {.sample_size = 0}},
             {"<t><r><a>1</a></r>\n<r><a>2</a><a>3</a></r></t>",
-             R"(in.xml:2: column "a": it occurs 2 times in the record; raise .sample_records, so that it is read as a list)",
-             {.sample_records = 1}},
+             R"(in.xml:2: column "a": it occurs 2 times in the record; raise .sample_size, so that it is read as a list)",
+             {.sample_size = 0}},
         },
         false);
 }

@@ -64,7 +64,7 @@ TEST_CASE("Every cell type survives XML") {
     string const text = to_xml(rows);
     for (ps::run_options const& schedule : schedules()) {
         CHECK((to_xml(rows, {}, schedule) == text));
-        auto const read = ps::extract<everything>(ps::xml(ps::from_memory(text), {.sample_records = 1}));
+        auto const read = ps::extract<everything>(ps::xml(ps::from_memory(text), {.sample_size = 0}));
         CHECK(((read.rows(schedule) | ranges::to_vector) == rows));
     }
 }

@@ -2,11 +2,12 @@
 
 #include <penstock/engine/morsel.hpp>
 #include <penstock/formats/json/layout.hpp>
-#include <penstock/formats/json/tree.hpp>
+#include <penstock/formats/json/span.hpp>
 
 #include <algorithm>
 #include <charconv>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -35,43 +36,49 @@ inline verdict convert_json(json_column const& column, cell const& value, cell& 
     return column.convert->from_cell(column.type() == kind::any ? with_own_type(value) : value, out, memory, why);
 }
 
-/// Finds the declared columns in parsed records.
+/// Finds the declared columns in checked records.
 class json_binder {
 public:
     json_binder(json_layout const& layout, arena& memory) : layout_(layout), memory_(memory) {}
 
     /// Fills the row of a record, or reports why it is bad.
-    void fill(json_value const& object, morsel& piece, std::uint32_t record, bool is_single) {
+    void fill(json_span const& object, morsel& piece, std::uint32_t record, bool is_single) {
         piece_ = &piece;
         record_ = record;
         is_single_ = is_single;
-        fill_members(layout_.root, object, piece.rows[record]);
+        failures_ = 0;
+        if (layout_.is_untyped) fill_untyped(object, piece.rows[record]);
+        else fill_members(layout_.root, object, piece.rows[record]);
     }
 
     /// Shows the strings of a record to the converters, as evidence of their spelling.
-    void observe(json_column const& column, json_value const& value) {
-        if (value.is_string() && column.convert->wants_evidence()) column.convert->observe(value.text);
+    void observe(json_column const& column, json_span const& value) {
+        if (value.is_string() && column.convert->wants_evidence())
+            column.convert->observe(value.to_cell(memory_).text());
         if (value.is_array() && column.type() == kind::list)
-            value.for_each([&](json_value const& item) { observe(column.children[0], item); });
+            value.for_each(memory_, [&](json_span const& item) { observe(column.children[0], item); });
         if (value.is_object() && column.keys != nullptr)
             for_each_column(column, value, [&](std::size_t slot, match const& found) {
-                if (found.value != nullptr && !found.is_parent) observe(column.children[slot], *found.value);
+                if (found.value && !found.is_parent) observe(column.children[slot], *found.value);
             });
     }
 
 private:
     /// The best value so far for a column. An exact key wins over a loose one, and a key with a dot over a path.
     struct match {
-        json_value const* value = nullptr;
+        std::optional<json_span> value{};
         std::size_t rank = nowhere;
         bool is_parent = false; ///< The value is no object, and stands where the column's path should go on.
         bool is_repeated = false;
     };
     static constexpr std::size_t loose_rank = std::size_t{1} << 16;
     static constexpr std::size_t parent_rank = std::size_t{1} << 32;
+    /// Of the items and keys in one record, of which there may be millions.
+    static constexpr std::size_t most_reported = 100;
+    static constexpr char const* repeated_key = "the record has this key twice";
 
     template <class Visit>
-    void for_each_column(json_column const& column, json_value const& object, Visit visit) {
+    void for_each_column(json_column const& column, json_span const& object, Visit visit) {
         std::size_t const base = matches_.size();
         matches_.resize(base + column.children.size());
         find_matches(*column.keys, object, base, 0);
@@ -80,40 +87,54 @@ private:
         matches_.resize(base);
     }
 
-    void find_matches(json_keys const& keys, json_value const& object, std::size_t base, std::size_t rank) {
+    void find_matches(json_keys const& keys, json_span const& object, std::size_t base, std::size_t rank) {
         auto const offer = [&](std::size_t slot, match const& next) {
             match& best = matches_[base + slot];
             if (next.rank == best.rank) best.is_repeated = true;
             if (next.rank < best.rank) best = next;
         };
-        object.for_each([&](json_value const& member) {
+        object.for_each(memory_, [&](json_span const& member) {
             bool is_loose = false;
             json_keys::meaning const* const meaning = keys.find(member.key, is_loose);
-            if (meaning == nullptr) return refuse_if_untyped(member);
+            if (meaning == nullptr) return;
             std::size_t const own = rank + (is_loose ? loose_rank : 0);
-            if (meaning->slot != nowhere) offer(meaning->slot, {&member, own});
+            if (meaning->slot != nowhere) offer(meaning->slot, {member, own});
             if (meaning->inner == nullptr) return;
             if (member.is_object()) find_matches(*meaning->inner, member, base, own + 1);
             else if (member.is_null() || meaning->slot == nowhere)
-                for (std::size_t const slot : meaning->inner->slots) offer(slot, {&member, own + parent_rank, true});
+                for (std::size_t const slot : meaning->inner->slots) offer(slot, {member, own + parent_rank, true});
         });
     }
 
-    void refuse_if_untyped(json_value const& member) {
-        if (!layout_.is_untyped) return;
+    /// Most columns may be absent, so this goes by the members.
+    void fill_untyped(json_span const& object, cell* cells) {
+        std::fill_n(cells, layout_.columns.size(), cell::of(kind::absent, 0));
+        auto const& keys = layout_.root.keys->exact;
+        object.for_each(memory_, [&](json_span const& member) {
+            auto const found = keys.find(member.key);
+            if (found == keys.end()) return refuse_late_key(member);
+            json_column const& column = layout_.root.children[found->second.slot];
+            cell& out = cells[found->second.slot];
+            if (out.type == kind::absent) convert(column, member.to_cell(memory_), out);
+            else if (failures_ < most_reported) report(column, "keys", member.source, repeated_key);
+        });
+    }
+
+    void refuse_late_key(json_span const& member) {
+        if (++failures_ > most_reported) return;
         piece_->reject_record(record_, {"", "keys", member.source,
                                         fmt::format("the key {} is not in the first records, which set the columns; "
                                                     "raise .sample_size, or declare the columns",
                                                     excerpt(member.key))});
     }
 
-    void fill_members(json_column const& parent, json_value const& object, cell* cells) {
+    void fill_members(json_column const& parent, json_span const& object, cell* cells) {
         parent.sightings->object.note();
         for_each_column(parent, object, [&](std::size_t slot, match const& found) {
             json_column const& column = parent.children[slot];
-            if (found.value == nullptr) return convert(column, cell::of(kind::absent, 0), cells[slot]);
+            if (!found.value) return convert(column, cell::of(kind::absent, 0), cells[slot]);
             column.sightings->key.note();
-            if (found.is_repeated) report(column, "keys", found.value->source, "the record has this key twice");
+            if (found.is_repeated) report(column, "keys", found.value->source, repeated_key);
             else if (found.is_parent && !found.value->is_null())
                 report(column, "type", found.value->source,
                        fmt::format("{} is {}, not an object", excerpt(found.value->key), excerpt(found.value->source)));
@@ -121,12 +142,12 @@ private:
         });
     }
 
-    void fill_value(json_column const& column, json_value const& value, cell& out) {
+    void fill_value(json_column const& column, json_span const& value, cell& out) {
         bool const is_row = column.type() == kind::record && value.is_object();
         if (!is_row && (column.type() != kind::list || !value.is_array()))
             return convert(column, value.to_cell(memory_), out);
         std::size_t count = is_row ? column.children.size() : 0;
-        if (!is_row) value.for_each([&](json_value const&) { ++count; });
+        if (!is_row) value.for_each(memory_, [&](json_span const&) { ++count; });
         cell* const cells = memory_.allocate<cell>(count);
         out = cell::of_items(column.type(), cells, count);
         std::size_t const failures = failures_;
@@ -134,7 +155,7 @@ private:
             fill_members(column, value, cells);
         } else {
             lists_.push_back({&column, 0});
-            value.for_each([&](json_value const& item) {
+            value.for_each(memory_, [&](json_span const& item) {
                 fill_value(column.children[0], item, cells[lists_.back().index]);
                 ++lists_.back().index;
             });
@@ -162,7 +183,7 @@ private:
 
     void report(json_column const& column, std::string_view rule, std::string_view value, std::string why,
                 verdict found = verdict::bad) {
-        ++failures_;
+        if (++failures_ > most_reported && !lists_.empty() && found == verdict::bad) return;
         std::string const& path = column.convert->path();
         if (!lists_.empty()) {
             std::string indexed = path;

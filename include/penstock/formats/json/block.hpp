@@ -24,8 +24,7 @@ class json_block final : public origin, public json_piece {
 public:
     json_source const* source = nullptr;
     std::string name;
-    std::shared_ptr<json_layout const> layout; ///< None while the sample is being gathered.
-    json_tree tree;
+    std::shared_ptr<json_layout const> layout;
 
     void decode(morsel& piece) {
         piece.origin = this;
@@ -69,8 +68,8 @@ private:
 
     /// False if nothing after the record can be read.
     [[gnu::noinline]] bool read_slowly(morsel& piece, json_cursor& cursor, json_binder& binder, std::uint32_t record) {
-        json_record const found = cursor.read(tree, piece.memory);
-        if (found.state == json_record::good) binder.fill(*found.object, piece, record, is_single);
+        json_record const found = cursor.read(checker_, piece.memory);
+        if (found.state == json_record::good) binder.fill(found.object, piece, record, is_single);
         if (found.state == json_record::bad) piece.reject_record(record, {"", "json", "", found.problem});
         if (found.state == json_record::fatal)
             damage.emplace(cause::data, fmt::format("{}: {}", shown(line_at(found.where), record), found.problem));
@@ -91,6 +90,7 @@ private:
         return fmt::format("{}:{} ({}[{}])", name, line, source->options.records, start.record + record);
     }
 
+    json_checker checker_;
     buffer<std::string_view> records_;
     std::shared_ptr<json_layout const> fast_layout_;
     std::optional<json_fast_reader> fast_;

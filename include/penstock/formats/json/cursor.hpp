@@ -1,7 +1,8 @@
 #pragma once
 
+#include <penstock/formats/json/checker.hpp>
 #include <penstock/formats/json/cutters.hpp>
-#include <penstock/formats/json/tree.hpp>
+#include <penstock/formats/json/span.hpp>
 #include <penstock/value/utf8_check.hpp>
 
 #include <algorithm>
@@ -17,7 +18,7 @@ struct json_record {
     enum outcome : std::uint8_t { good, bad, fatal, unfinished };
 
     outcome state = good;
-    json_value const* object = nullptr;
+    json_span object{};
     std::string problem{};
     char const* where = nullptr; ///< Of a fatal problem.
 };
@@ -61,17 +62,17 @@ public:
         return true;
     }
 
-    /// Parses the record and steps over it.
-    json_record read(json_tree& tree, arena& memory) {
-        if (lacks_comma_) return {json_record::fatal, nullptr, "malformed JSON: expected \",\" or \"]\"", at_};
+    /// Checks the record and steps over it.
+    json_record read(json_checker& checker, arena& memory) {
+        if (lacks_comma_) return {json_record::fatal, {}, "malformed JSON: expected \",\" or \"]\"", at_};
         std::string_view const rest(at_, end_);
         std::string_view text = rest;
         if (has_lines_) text = trimmed({at_, std::find_if(at_, end_, [](char c) { return c == '\n' || c == '\r'; })});
         else if (cell whole; *at_ == '{' && json_walker({at_, std::max(at_, filled_end_)}, memory).value(whole))
             text = whole.text();
         bool const is_small = text.size() <= options_.max_record_size;
-        json_value const* const object = *at_ == '{' && is_small ? tree.parse(text, options_.max_depth) : nullptr;
-        json_record found = object != nullptr ? json_record{.object = object} : explain(has_lines_ ? text : rest, text);
+        bool const is_good = *at_ == '{' && is_small && checker.accepts(text, options_.max_depth);
+        json_record found = is_good ? json_record{.object = {{}, text}} : explain(has_lines_ ? text : rest, text);
         at_ += text.size();
         if (has_lines_)
             while (!take_line_end()) {}
@@ -93,14 +94,15 @@ private:
         bool fits = true;
         for (; size < text.size() && size <= options_.max_record_size && (has_lines_ || !syntax.is_complete()); ++size)
             if (fits = syntax.take(text[size]); !fits) break;
-        if (size > options_.max_record_size) return {json_record::fatal, nullptr, too_large(), at_};
+        if (size > options_.max_record_size) return {json_record::fatal, {}, too_large(), at_};
         if (fits && !syntax.is_complete() && piece_.is_unfinished) return {json_record::unfinished};
         // The byte after the text ends a number, or shows what a document lacks.
         if (fits && !syntax.is_complete() && !has_lines_) fits = syntax.take(piece_.next_byte);
         else if (fits && syntax.depth() == 0 && is_digit(text.back())) syntax.take(' ');
         if (syntax.is_complete() && (fits || !has_lines_)) {
             if (!has_lines_) extent = text.substr(0, size);
-            return {json_record::bad, nullptr,
+            return {json_record::bad,
+                    {},
                     text[0] == '{'   ? "a string has a \\u escape for half of a surrogate pair, which is no character"
                     : text[0] == '[' ? "the record is an array, not an object"
                                      : "the record is not an object"};
@@ -117,7 +119,7 @@ private:
         std::size_t const invalid = has_lines_ && !is_cut ? find_invalid_utf8(text) : nowhere;
         if (invalid != nowhere) problem = json_syntax::not_utf8(text[invalid]);
         bool const is_fatal = !has_lines_ || is_cut || invalid != nowhere;
-        return {is_fatal ? json_record::fatal : json_record::bad, nullptr, std::move(problem), at_ + size};
+        return {is_fatal ? json_record::fatal : json_record::bad, {}, std::move(problem), at_ + size};
     }
 
     std::string too_large() const {

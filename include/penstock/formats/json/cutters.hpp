@@ -21,23 +21,19 @@ struct json_position {
     std::size_t record = 0; ///< In a document, the index in its array.
 };
 
+/// What follows a piece of records.
+struct json_ending {
+    char next_byte = 0;            ///< In a document, the comma or bracket after the text.
+    bool is_single = false;        ///< The document has one object in place of an array.
+    bool is_unfinished = false;    ///< The text may end within a record, for the reason in `damage`.
+    std::optional<error> damage{}; ///< What ends the run after these records.
+};
+
 /// Once confirmed, whole lines of JSON Lines, or whole records of a document with a comma before each.
-struct json_piece : line_block {
+struct json_piece : line_block, json_ending {
     json_outline outline;
     std::size_t line_count = 0;
     json_position start;
-    char next_byte = 0;          ///< In a document, the comma or bracket after the text.
-    bool is_single = false;      ///< The document has one object in place of an array.
-    bool is_unfinished = false;  ///< The text may end within a record, for the reason in `damage`.
-    std::optional<error> damage; ///< What ends the run after these records.
-
-    /// Exchanges the text for `other`, which is left empty.
-    void take_text(buffer<char>& other) {
-        bytes.swap(other);
-        begin = 0;
-        other.clear();
-        seal();
-    }
 };
 
 class json_line_cutter {
@@ -51,6 +47,7 @@ public:
     }
 
     std::string const& name() const { return lines_.name(); }
+    void set_block_size(std::size_t size) { lines_.set_block_size(size); }
     void claim(json_piece& piece) { lines_.claim(piece); }
 
     void scan(json_piece& piece) const {
@@ -84,6 +81,7 @@ public:
         : source_(std::move(source)), block_size_(block_size), limit_(options.max_record_size), envelope_(options) {}
 
     std::string const& name() const { return source_.name; }
+    void set_block_size(std::size_t size) { block_size_ = size; }
 
     void claim(json_piece& piece) {
         piece.bytes.resize(piece.begin = room_for_carry);
@@ -185,10 +183,12 @@ private:
     void prepend_carried(json_piece& piece) {
         if (carried_.size() > piece.begin) {
             carried_.append(piece.text());
-            return piece.take_text(carried_);
+            piece.bytes.swap(carried_);
+            piece.begin = 0;
+        } else {
+            piece.begin -= carried_.size();
+            std::ranges::copy(carried_, piece.bytes.data() + piece.begin);
         }
-        piece.begin -= carried_.size();
-        std::ranges::copy(carried_, piece.bytes.data() + piece.begin);
         carried_.clear();
         piece.seal();
     }

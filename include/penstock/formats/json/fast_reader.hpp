@@ -9,6 +9,7 @@
 #include <bit>
 #include <cstdint>
 #include <deque>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -44,6 +45,7 @@ private:
     static constexpr fast_path any_number = {0, 0, 0, '.'};
     static constexpr std::size_t most_steps = 4096;
     static constexpr std::size_t most_steps_of_object = 512;
+    static constexpr std::size_t most_copied_items = 1 << 16;
 
     enum class action : std::uint8_t {
         close,
@@ -92,10 +94,13 @@ private:
 
     [[gnu::always_inline]] char const* read_row(char const* text, step& owner, cell* cells) {
         std::vector<json_column> const& columns = owner.column->children;
-        for (cell& each : std::span(cells, columns.size())) each.type = kind::absent;
+        if (is_untyped_) std::fill_n(cells, columns.size(), cell::of(kind::absent, 0));
+        else
+            for (cell& each : std::span(cells, columns.size())) each.type = kind::absent;
         std::size_t filled = 0;
         text = read_members(text, owner, cells, filled);
-        return filled == columns.size() || text == nullptr || fill_absent(columns, cells) ? text : nullptr;
+        return filled == columns.size() || text == nullptr || is_untyped_ || fill_absent(columns, cells) ? text
+                                                                                                         : nullptr;
     }
 
     [[gnu::noinline]] bool fill_absent(std::vector<json_column> const& columns, cell* cells) {
@@ -253,13 +258,22 @@ private:
             text = skip_space(text);
             if (*text != ',' && *text != ']') return nullptr;
         }
-        if (out != nullptr) {
-            cell* const kept = memory_->allocate<cell>(items_.size() - base);
-            std::copy(items_.begin() + base, items_.end(), kept);
-            *out = cell::of_items(kind::list, kept, items_.size() - base);
-            items_.resize(base);
-        }
+        if (out != nullptr) *out = keep_items(base);
         return text + 1;
+    }
+
+    /// Makes a list of the items from `base` on. A long one is handed over, so that it is not held twice.
+    cell keep_items(std::size_t base) {
+        std::size_t const count = items_.size() - base;
+        if (base == 0 && count > most_copied_items) {
+            auto const whole = std::make_shared<buffer<cell>>(std::move(items_));
+            memory_->hold(whole);
+            return cell::of_items(kind::list, whole->data(), count);
+        }
+        cell* const kept = memory_->allocate<cell>(count);
+        std::copy(items_.begin() + base, items_.end(), kept);
+        items_.resize(base);
+        return cell::of_items(kind::list, kept, count);
     }
 
     [[gnu::noinline]] step* find_step(char const* text, step& owner, bool opens) {

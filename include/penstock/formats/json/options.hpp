@@ -1,6 +1,7 @@
 #pragma once
 
 #include <penstock/engine/policy.hpp>
+#include <penstock/formats/text_input.hpp>
 #include <penstock/io/line_cutter.hpp>
 #include <penstock/value/conversion_options.hpp>
 #include <penstock/value/write_text.hpp>
@@ -19,18 +20,18 @@ struct json_options {
     std::vector<column_options> columns{}; ///< A nested column goes by its dotted name, such as "items.price".
     std::string date_format{};
     penstock::date_order date_order = penstock::date_order::infer;
-    char decimal_mark = 0;          ///< Of numbers inside strings.
-    std::string encoding{};         ///< An iconv name, if it is not UTF-8.
-    std::string file_column{};      ///< A declared column that gets each row's file name.
-    std::string line_column{};      ///< A declared column that gets the line on which each record starts.
-    std::size_t max_columns = 2048; ///< Of `untyped`.
-    std::size_t max_depth = 256;    ///< Of nested arrays and objects; at most 1024.
+    char decimal_mark = 0;     ///< Of numbers inside strings.
+    std::string encoding{};    ///< An iconv name, if it is not UTF-8.
+    std::string file_column{}; ///< A declared column that gets each row's file name.
+    std::string line_column{}; ///< A declared column that gets the line on which each record starts.
+    std::size_t max_columns = detail::default_sampled_columns; ///< Of `untyped`.
+    std::size_t max_depth = 256;                               ///< Of nested arrays and objects; at most 1024.
     std::size_t max_record_size = detail::default_record_limit;
     std::vector<std::string> null_tokens{}; ///< Strings that are read as null.
     std::string records{};                  ///< The dotted path of the records in a document; empty for the top.
     bool require_last_line_end = false;     ///< Refuses JSON Lines that may have been cut after a record.
     /// The records that start within this many bytes give `untyped` its columns, and settle spellings in strings.
-    std::size_t sample_size = std::size_t{1} << 20;
+    std::size_t sample_size = detail::default_sample_size;
     std::string timezone{};
 };
 

@@ -99,6 +99,7 @@ private:
             column_source const& source = layout_.sources[i];
             if (source.constant) columns_.convert(piece_, record_, i, piece_.memory.copy(*source.constant), true);
             else if (source.position == nowhere) columns_.convert(piece_, record_, i, cell::of(kind::absent, 0));
+            else if (columns_[i].type().nullable) out[i] = {};
             else convert({.column = static_cast<std::uint16_t>(source.position)}, i);
         }
     }

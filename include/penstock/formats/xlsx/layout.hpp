@@ -135,6 +135,8 @@ public:
 
 private:
     static constexpr std::size_t max_note_rows = 20;
+    /// Longer text is a note. It would be repeated in the name of each column below.
+    static constexpr std::size_t longest_group_name = 1024;
     static constexpr std::size_t largest_sample_size = std::size_t{4} << 20;
 
     void sample(element_cutter& input) {
@@ -193,6 +195,7 @@ private:
         for (std::size_t i = 0; i < names.size(); ++i) {
             if (!above.empty() && above[0].column == left_ + i) {
                 group = layout_.values.shown(above[0]);
+                if (group.size() > longest_group_name) group.clear();
                 above = above.subspan(1);
             }
             if (!group.empty()) names[i] = fmt::format("{}_{}", group, names[i]);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <penstock/engine/reader.hpp>
+#include <penstock/formats/text_input.hpp>
 #include <penstock/formats/xlsx/decoder.hpp>
 #include <penstock/io/place.hpp>
 
@@ -40,8 +41,10 @@ public:
         block.cut_short.reset();
         try {
             // Few bytes of XML can make a wide row or repeat a long string, so then blocks are small.
-            std::size_t const weight = std::max(layout_->sources.size(), layout_->tables->longest_string / 128) + 1;
-            block.text.append(input_->peek(std::min(block_size_, (std::size_t{16} << 20) / weight)));
+            std::size_t const size = std::min(
+                block_size_for(block_size_, layout_->sources.size(), std::string_view("<row><c/></row>").size()),
+                (std::size_t{2} << 30) / (layout_->tables->longest_string + 1));
+            block.text.append(input_->peek(size));
         } catch (malformed const& problem) {
             block.cut_short = problem.what();
         }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <penstock/formats/header.hpp>
+#include <penstock/formats/text_input.hpp>
 #include <penstock/formats/xml/outline.hpp>
 
 #include <algorithm>
@@ -14,7 +15,8 @@
 namespace penstock::detail {
 
 /// The columns that `untyped` finds in a sample. What repeats is one column of JSON, and all else is text.
-inline std::shared_ptr<column_labels> xml_labels(xml_outline const& outline, provenance_columns const& provenance) {
+inline std::shared_ptr<column_labels> xml_labels(xml_outline const& outline, provenance_columns const& provenance,
+                                                 std::size_t max_columns, std::string_view input) {
     std::map<xml_path const*, std::vector<xml_path const*>> children;
     for (xml_path const& path : outline.paths) children[path.parent].push_back(&path);
     std::vector<std::string> names;
@@ -31,6 +33,7 @@ inline std::shared_ptr<column_labels> xml_labels(xml_outline const& outline, pro
         for (xml_path const* child : children[&path]) self(self, *child);
     };
     visit(visit, outline.paths[0]);
+    if (names.size() > max_columns) throw too_many_sampled_columns(input, max_columns);
     auto labels = untyped_labels(names, kind::text, provenance);
     for (std::size_t i = 0; i < names.size(); ++i)
         if (is_nested[names[i]]) (*labels)[i].type = kind::any;

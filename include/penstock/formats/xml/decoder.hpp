@@ -15,20 +15,24 @@
 
 namespace penstock::detail {
 
-/// Makes the rows of one tape.
+/// Makes the rows of some records on a tape.
 class xml_decoder {
 public:
     xml_decoder(xml_tape const& tape, morsel& piece, declared_columns const& columns, bool untyped)
-        : tape_(tape), piece_(piece), columns_(columns), untyped_(untyped) {}
+        : tape_(tape), piece_(piece), columns_(columns), untyped_(untyped) {
+        for (std::size_t i = 0; i < columns.size(); ++i)
+            if (columns.name(i) == xml_text_column) text_column_ = i;
+    }
 
-    void run() {
-        piece_.rows.reset(columns_.size(), tape_.records.size());
-        for (std::uint32_t record = 0; record < tape_.records.size() && !piece_.failed(); ++record) {
-            xml_node const& element = tape_.nodes[tape_.records[record].node];
+    void run(std::span<xml_tape::record const> records) {
+        piece_.rows.reset(columns_.size(), records.size());
+        for (std::uint32_t record = 0; record < records.size() && !piece_.failed(); ++record) {
+            xml_node const& element = tape_.nodes[records[record].node];
             if (untyped_) refuse_late_columns(element, record);
             found_nodes const& found = gather(element, nullptr, columns_.size(), 0);
             for (std::size_t i = 0; i < columns_.size(); ++i) {
-                if (!columns_.is_read(i)) continue;
+                piece_.rows[record][i] = {};
+                if (!columns_.is_read(i) || (untyped_ && found[i].nodes.empty() && i != text_column_)) continue;
                 verdict const outcome = member(element, found[i], columns_[i], piece_.rows[record][i], 1);
                 if (outcome != verdict::good)
                     declared_columns::report(piece_, record, outcome, {blamed_->path(), "type", value_, why_});
@@ -88,10 +92,10 @@ private:
             return list(found.nodes, type, out, level);
         }
         if (is_one) return value(first, type, out, level);
-        return refuse(type, text_of(first),
-                      fmt::format("it occurs {} times in the record; {}", found.nodes.size(),
-                                  untyped_ ? "raise .sample_records, so that it is read as a list"
-                                           : "declare it as a std::vector"));
+        return refuse(
+            type, text_of(first),
+            fmt::format("it occurs {} times in the record; {}", found.nodes.size(),
+                        untyped_ ? "raise .sample_size, so that it is read as a list" : "declare it as a std::vector"));
     }
 
     verdict value(xml_node const& node, converter const& type, cell& out, std::size_t level) {
@@ -235,27 +239,22 @@ private:
             bool const is_whole =
                 !path.roles.empty() && (path.roles[0]->type().type == kind::any || path.form == xml_form::list);
             bool is_lost = path.roles.empty() && (node->has_text || (!path.is_sampled && node->extent == 1));
-            if (is_record) is_lost = node->has_text && !has_text_column();
+            if (is_record) is_lost = node->has_text && text_column_ == nowhere;
             if (is_lost)
                 return piece_.fail_at(
                     record, std::make_exception_ptr(error(
                                 cause::data, fmt::format("the column {} is not in the records at the top of the first "
-                                                         "input, which set the columns; raise .sample_records",
+                                                         "input, which set the columns; raise .sample_size",
                                                          excerpt(is_record ? xml_text_column : path.dotted)))));
             node = is_whole ? node->end() : node + 1;
         }
-    }
-
-    bool has_text_column() const {
-        for (std::size_t i = 0; i < columns_.size(); ++i)
-            if (columns_.name(i) == xml_text_column) return true;
-        return false;
     }
 
     xml_tape const& tape_;
     morsel& piece_;
     declared_columns const& columns_;
     bool untyped_;
+    std::size_t text_column_ = nowhere;
     std::deque<found_nodes> levels_;
     buffer<char> json_;
     // The last failure.

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <penstock/engine/policy.hpp>
-#include <penstock/formats/header.hpp>
+#include <penstock/formats/text_input.hpp>
 #include <penstock/io/line_cutter.hpp>
 #include <penstock/value/conversion_options.hpp>
 
@@ -23,6 +23,7 @@ struct xml_options {
     std::string encoding{};    ///< An iconv name. Reading needs none for UTF-8, UTF-16 or a declared ISO-8859-1.
     std::string file_column{}; ///< A declared column that gets each row's file name.
     std::string line_column{}; ///< A declared column that gets the line on which each record starts.
+    std::size_t max_columns = detail::default_sampled_columns; ///< Of `untyped`.
     std::size_t max_depth = 256;
     std::size_t max_names = 100'000; ///< Different paths to elements and attributes in one input.
     std::size_t max_record_size = detail::default_record_limit;
@@ -31,8 +32,8 @@ struct xml_options {
     /// The element that is a row: "entry", "feed/entry", or from the root "/feed/entry". If empty, the root's
     /// children are read, and "rows/row" is written.
     std::string records{};
-    /// The records at the top of an input that settle its spellings, and for `untyped` the columns.
-    std::size_t sample_records = detail::evidence_rows;
+    /// The records that start within this many bytes give `untyped` its columns, and settle names and spellings.
+    std::size_t sample_size = detail::default_sample_size;
     std::string timezone{};
     bool trim = true; ///< Drops white space around an element's text, except under xml:space="preserve".
 };

@@ -99,11 +99,11 @@ struct xml_node {
     xml_path const* path;
     std::size_t begin; ///< Of its text, which for an element includes that of its descendants.
     std::uint32_t size = 0;
-    std::uint32_t extent = 1; ///< Itself and its descendants.
-    bool is_nil = false;
-    bool keeps_space = false;
-    bool has_text = false; ///< It has text of its own that is not white space.
-    bool has_elements = false;
+    std::uint32_t extent : 28 = 1; ///< Itself and its descendants. The limit on a record's size keeps it in range.
+    bool is_nil : 1 = false;
+    bool keeps_space : 1 = false;
+    bool has_text : 1 = false; ///< It has text of its own that is not white space.
+    bool has_elements : 1 = false;
 
     bool is_attribute() const { return path->form == xml_form::attribute; }
     xml_node const* end() const { return this + extent; }

@@ -10,6 +10,7 @@
 #include <memory>
 #include <optional>
 #include <set>
+#include <span>
 #include <string>
 #include <utility>
 
@@ -27,34 +28,26 @@ public:
 
     bool claim(morsel& piece) override {
         auto& taken = piece.local<block>(this);
-        taken.damage.reset();
-        // An input without records says nothing about the columns of `untyped`.
-        do {
-            piece.labels =
-                labels_ || !untyped_ ? labels_ : untyped_labels({}, kind::text, provenance_columns::from(options_));
-            if (!current_) {
-                std::optional<input> next = inputs_();
-                if (!next) return false;
-                current_ = std::make_shared<document>(std::move(*next), options_);
-            }
-            taken.from = current_;
-            fill(taken);
-        } while (taken.tape.records.empty() && !taken.damage);
-        if (labels_) piece.labels = labels_;
-        if (taken.damage) {
-            current_.reset();
-            inputs_ = [] { return std::optional<input>(); };
-        }
+        bool const has_more = rest_.tape || parse_more(std::move(taken.tape));
+        piece.labels =
+            labels_ || !untyped_ ? labels_ : untyped_labels({}, kind::text, provenance_columns::from(options_));
+        if (!has_more) return false;
+        taken = rest_;
+        taken.end = rest_.first = end_of_morsel();
+        if (rest_.first == rest_.end) rest_ = {};
+        else taken.damage.reset();
         return true;
     }
 
     void decode(morsel& piece) override {
         auto& taken = piece.local<block>(this);
+        xml_tape const& tape = *taken.tape;
         piece.origin = &taken;
-        piece.memory.trust(taken.tape.text.text());
-        xml_decoder(taken.tape, piece, taken.from->columns, untyped_).run();
+        piece.memory.trust(tape.text.text());
+        xml_decoder(tape, piece, taken.from->columns, untyped_)
+            .run({tape.records.begin() + taken.first, tape.records.begin() + taken.end});
         taken.from->columns.add_provenance(piece);
-        if (taken.damage) piece.fail_before(static_cast<std::uint32_t>(taken.tape.records.size()), *taken.damage);
+        if (taken.damage) piece.fail_before(static_cast<std::uint32_t>(taken.end - taken.first), *taken.damage);
     }
 
 private:
@@ -66,8 +59,11 @@ private:
         document(input source, xml_options const& options) : parser(std::move(source), options) {}
     };
 
+    /// Some records of a tape.
     struct block final : origin {
-        xml_tape tape;
+        std::shared_ptr<xml_tape> tape;
+        std::size_t first = 0;
+        std::size_t end = 0;
         std::shared_ptr<document> from;
         std::optional<error> damage; ///< What ends the run after these records.
 
@@ -76,19 +72,51 @@ private:
             return framing{from->parser.before, "\n", from->parser.after};
         }
         location locate(std::uint32_t record) override {
-            return {from->parser.name(), static_cast<std::int64_t>(tape.records[record].line),
-                    frame() ? tape.original(record) : ""};
+            return {from->parser.name(), static_cast<std::int64_t>(tape->records[first + record].line),
+                    frame() ? tape->original(first + record) : ""};
         }
     };
 
+    /// Puts the next records into `rest_`, on the tape `used` if no other morsel has that. False at the end.
+    bool parse_more(std::shared_ptr<xml_tape> used) {
+        rest_.tape = used.use_count() == 1 ? std::move(used) : std::make_shared<xml_tape>();
+        // An input without records says nothing about the columns of `untyped`.
+        do {
+            if (!current_) {
+                std::optional<input> next = inputs_();
+                if (!next) return false;
+                current_ = std::make_shared<document>(std::move(*next), options_);
+            }
+            rest_.from = current_;
+            fill(rest_);
+        } while (rest_.tape->records.empty() && !rest_.damage);
+        rest_.end = rest_.tape->records.size();
+        if (rest_.damage) {
+            current_.reset();
+            inputs_ = [] { return std::optional<input>(); };
+        }
+        return true;
+    }
+
+    /// A sample, or a tape of short records in a wide table, is shared among several morsels.
+    std::size_t end_of_morsel() const {
+        auto const& records = rest_.tape->records;
+        std::size_t const most_rows = block_size_ / (columns_.size() + 1) + 1;
+        std::size_t const last = std::min(rest_.end, rest_.first + most_rows);
+        std::size_t end = rest_.first;
+        while (end < last && records[end].original_end - records[rest_.first].original_end <= 2 * block_size_) ++end;
+        return end;
+    }
+
     void fill(block& taken) {
+        xml_tape& tape = *taken.tape;
         document& from = *taken.from;
         std::size_t const first_record = from.parser.records();
         std::size_t usable = 0;
         bool more = true;
-        taken.tape.clear();
+        tape.clear();
         try {
-            more = from.binding ? from.parser.read(taken.tape, 1, block_size_) : read_sample(from.parser, taken.tape);
+            more = from.binding ? from.parser.read(tape, 1, block_size_) : read_sample(from.parser, tape);
         } catch (error const& problem) {
             taken.damage = problem;
         }
@@ -99,24 +127,21 @@ private:
                 usable = is_top ? 0 : path->record - first_record;
                 from.binding->bind_next(from.parser.name());
             }
-            if (is_top) observe(taken.tape, from.columns);
-            usable = is_top ? 0 : taken.tape.records.size();
+            if (is_top) observe(tape, from.columns);
+            usable = is_top ? 0 : tape.records.size();
             if (!more) check_whole(from);
             else if (is_top) require_columns(from, false);
         } catch (error const& problem) {
             if (!taken.damage) taken.damage = problem;
-            taken.tape.records.resize(usable);
+            tape.records.resize(usable);
         }
         if (!more) current_.reset();
     }
 
     bool read_sample(xml_parser& parser, xml_tape& tape) const {
-        // Large records make a shorter sample, unless the user has asked for a longer one than usual.
-        constexpr std::size_t usual_size = std::size_t{16} << 20;
-        std::size_t const count = std::max<std::size_t>(1, options_.sample_records);
         bool more = true;
-        while (more && tape.records.size() < count && (count > evidence_rows || tape.weight() < usual_size))
-            more = parser.read(tape, tape.records.size() + 1, 0);
+        do more = parser.read(tape, 1, options_.sample_size);
+        while (more && tape.weight() < options_.sample_size);
         return more;
     }
 
@@ -124,7 +149,7 @@ private:
         from.parser.is_sampling = false;
         auto const provenance = provenance_columns::from(options_);
         if (untyped_ && !labels_ && from.parser.records() > 0) {
-            labels_ = xml_labels(from.parser.outline, provenance);
+            labels_ = xml_labels(from.parser.outline, provenance, options_.max_columns, from.parser.name());
             columns_ = {*labels_, conversion_options::from(options_), provenance};
         }
         from.columns = columns_;
@@ -182,6 +207,7 @@ private:
     std::shared_ptr<column_labels> labels_;
     input_series inputs_;
     std::shared_ptr<document> current_;
+    block rest_; ///< What has been parsed and not yet claimed.
 };
 
 } // namespace penstock::detail
