@@ -21,6 +21,14 @@ struct provenance_columns {
     }
 };
 
+/// The position of the column `name`, which `option` has given.
+inline std::size_t require_column(schema const& columns, std::string_view name, std::string_view option) {
+    if (std::size_t const at = position_of(columns, name); at != nowhere) return at;
+    std::string names;
+    for (column const& each : columns) add_to_list(names, each.name);
+    fail(cause::usage, "{} names {}, which is not among the columns ({})", option, excerpt(name), names);
+}
+
 /// The columns that a source has to fill, with a converter for each. A reader copies it for each input, lets
 /// the converters observe that input's first values, and then shares the copy among its threads.
 class declared_columns {
@@ -100,13 +108,6 @@ private:
             if (converter const* const nested = find_path(each.children(), path)) return nested;
         }
         return nullptr;
-    }
-
-    static std::size_t require_column(schema const& columns, std::string_view name, std::string_view option) {
-        if (std::size_t const at = position_of(columns, name); at != nowhere) return at;
-        std::string names;
-        for (column const& each : columns) add_to_list(names, each.name);
-        fail(cause::usage, "{} names {}, which is not among the columns ({})", option, excerpt(name), names);
     }
 
     std::vector<converter> converters_;

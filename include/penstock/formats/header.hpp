@@ -1,11 +1,9 @@
 #pragma once
 
 #include <penstock/formats/declared_columns.hpp>
-#include <penstock/value/utf8.hpp>
+#include <penstock/formats/names.hpp>
 
 #include <algorithm>
-#include <clocale>
-#include <cwctype>
 #include <map>
 #include <memory>
 #include <set>
@@ -32,10 +30,10 @@ public:
             if (!exact && found_ == columns.size()) break;
             std::multimap<std::string, std::size_t> free;
             for (std::size_t at = 0; at < header_.size(); ++at)
-                if (!taken_[at]) free.emplace(exact ? header_[at] : loose(header_[at]), at);
+                if (!taken_[at]) free.emplace(exact ? header_[at] : loose_name(header_[at]), at);
             for (std::size_t i = 0; i < columns.size(); ++i) {
                 if (!columns.is_read(i) || positions_[i] != nowhere) continue;
-                auto const [first, end] = free.equal_range(exact ? columns.name(i) : loose(columns.name(i)));
+                auto const [first, end] = free.equal_range(exact ? columns.name(i) : loose_name(columns.name(i)));
                 if (first == end || taken_[first->second]) continue;
                 if (std::next(first) != end && repeated_.empty()) repeated_ = columns.name(i);
                 taken_[positions_[i] = first->second] = true;
@@ -79,30 +77,8 @@ public:
                      excerpt(header_[at]));
     }
 
-    /// The form in which names are compared when they do not match exactly.
-    static std::string loose(std::string_view name) {
-        std::string made;
-        for (std::size_t at = 0; at < name.size();) {
-            if ((name[at] & 0x80) == 0) {
-                made += to_lower(name[at++]);
-                continue;
-            }
-            char bytes[4] = {name[at]};
-            char32_t const code = next_character(name, at);
-            made.append(bytes, code == not_a_character ? bytes + 1 : put_character(bytes, folded(code)));
-        }
-        return std::string(trimmed(made));
-    }
-
 private:
     static constexpr std::size_t most_listed = 50;
-
-    /// A letter in lower case, whatever the program's locale; a space for a no-break or ideographic one.
-    static char32_t folded(char32_t code) {
-        if (code == 0xA0 || code == 0x202F || code == 0x3000) return ' ';
-        static locale_t const letters = ::newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
-        return letters != nullptr ? ::towlower_l(::towupper_l(code, letters), letters) : code;
-    }
 
     std::vector<std::string> header_;
     std::vector<std::size_t> positions_;

@@ -13,6 +13,9 @@ namespace penstock::detail {
 /// How much of an input counts as its top, where its layout and spelling are settled.
 inline constexpr std::size_t top_size = std::size_t{64} << 10;
 
+/// A `.max_record_size` that keeps positions within a morsel in 32 bits.
+constexpr std::size_t usable_record_limit(std::size_t wanted) { return std::min(wanted, std::size_t{1} << 29); }
+
 /// The defaults for formats without a header, whose first records set the columns of `untyped`.
 inline constexpr std::size_t default_sample_size = std::size_t{1} << 20;
 inline constexpr std::size_t default_sampled_columns = 2048;

@@ -202,6 +202,15 @@ TEST_CASE("a small workbook cannot make large rows or deep parts") {
     check_outcome(outcome("xlsx", zipped(parts_of("", "", times(300, "<a>")))), "!nested more than 256 deep");
 }
 
+TEST_CASE("a long note above a sheet's header is not put before each name") {
+    using namespace books;
+    string const cell = R"(<c t="inlineStr"><is><t>y</t></is></c>)";
+    string const note = R"(<row><c t="s"><v>0</v></c></row>)";
+    string const book = zipped(
+        parts_of(note + "<row>" + times(16'000, cell) + "</row>", "<si><t>" + string(4 * mebibyte, 'a') + "</t></si>"));
+    CHECK_THAT(error_of([&] { return rows_in("xlsx", ps::from_memory(book)).run(); }), has("there is no column"));
+}
+
 TEST_CASE("an XML tag just below the limit is read, whatever follows it") {
     string const record = record_in("xml", {"a", "", "", "", ""});
     string const text = "<t><!--" + string(1'100'000, 'a') + "-->" + string(mebibyte, ' ') + record + "</t>";

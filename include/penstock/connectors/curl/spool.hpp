@@ -1,9 +1,9 @@
 #pragma once
 
 #include <penstock/io/byte_stream.hpp>
-#include <penstock/io/descriptor.hpp>
 #include <penstock/io/scratch_file.hpp>
 
+#include <algorithm>
 #include <cstdint>
 #include <memory>
 #include <string>
@@ -20,23 +20,17 @@ public:
     void write(std::string_view bytes) override {
         tail_ += bytes;
         if (tail_.size() < memory_limit) return;
-        if (!file_) file_ = scratch_file().rewound();
-        write_all(file_.get(), tail_, name);
+        if (!file_) file_ = std::make_unique<scratch_file>();
+        file_->write(tail_);
         filed_ += tail_.size();
         tail_.clear();
     }
 
     /// Reads `count` bytes that lie within `size()`. Any number of threads at once.
     void read_at(char* into, std::size_t count, std::uint64_t offset) const {
-        while (count > 0 && offset < filed_) {
-            auto const got =
-                uninterrupted([&] { return ::pread(file_.get(), into, count, static_cast<off_t>(offset)); });
-            if (got <= 0) fail_system(name, "read", got == 0 ? EIO : errno);
-            into += got;
-            offset += static_cast<std::uint64_t>(got);
-            count -= static_cast<std::size_t>(got);
-        }
-        if (count > 0) tail_.copy(into, count, offset - filed_);
+        std::size_t const from_file = offset < filed_ ? std::min<std::uint64_t>(count, filed_ - offset) : 0;
+        if (from_file > 0) file_->read_at(offset, into, from_file);
+        if (count > from_file) tail_.copy(into + from_file, count - from_file, offset + from_file - filed_);
     }
 
     std::string text() const {
@@ -47,9 +41,8 @@ public:
 
 private:
     static constexpr std::size_t memory_limit = std::size_t{1} << 20;
-    static constexpr char const* name = "a temporary file";
 
-    descriptor file_;
+    std::unique_ptr<scratch_file> file_;
     std::uint64_t filed_ = 0;
     std::string tail_;
 };

@@ -48,7 +48,7 @@ struct json_keys {
     meaning const* find(std::string_view key, bool& is_loose) const {
         if (auto const found = exact.find(key); found != exact.end()) return &found->second;
         is_loose = true;
-        auto const found = loose.find(header_match::loose(key));
+        auto const found = loose.find(loose_name(key));
         return found == loose.end() ? nullptr : &found->second;
     }
 };
@@ -125,7 +125,7 @@ private:
         }
         for (auto const& [prefix, keys] : by_prefix)
             for (auto const& [key, meaning] : keys->exact)
-                if (!is_untyped) keys->loose.emplace(header_match::loose(key), meaning);
+                if (!is_untyped) keys->loose.emplace(loose_name(key), meaning);
         return by_prefix[""];
     }
 

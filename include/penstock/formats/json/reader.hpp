@@ -24,7 +24,7 @@ public:
         : source_{options, Cutter::has_lines, json_frame(options.records)}, name_(where.name()),
           morsel_size_(run.morsel_size), untyped_(run.is_untyped()), stop_(run.stop) {
         source_.options.max_depth = std::clamp<std::size_t>(options.max_depth, 1, 1024);
-        source_.options.max_record_size = std::min<std::size_t>(options.max_record_size, 1 << 29);
+        source_.options.max_record_size = usable_record_limit(options.max_record_size);
         if (!untyped_) declare(run.columns);
         inputs_ = where.read(run.stop, options.encoding);
     }

@@ -42,7 +42,7 @@ class lines_reader final : public reader {
 public:
     lines_reader(place const& where, lines_options options, read_context const& run)
         : options_(std::move(options)), block_size_(run.morsel_size), pattern_(options_.pattern) {
-        options_.max_record_size = std::min<std::size_t>(options_.max_record_size, 1 << 29);
+        options_.max_record_size = usable_record_limit(options_.max_record_size);
         find_groups(run);
         inputs_ = where.read(run.stop, options_.encoding);
     }

@@ -20,12 +20,11 @@ public:
           untyped_(run.is_untyped()) {
         if (int{options_.all_sheets} + int{options_.sheet.is_given()} + int{!options_.sheets.empty()} > 1)
             fail(cause::usage, "set only one of .all_sheets, .sheet and .sheets");
-        options_.max_record_size = std::min<std::size_t>(options_.max_record_size, 1 << 29);
+        options_.max_record_size = usable_record_limit(options_.max_record_size);
         if (!untyped_) {
             columns_ = {run.columns, conversion_options::from(options_), {.line = options_.line_column}};
-            for (std::string const& name : {options_.file_column, options_.sheet_column})
-                if (!name.empty() && position_of(run.columns, name) == nowhere)
-                    fail(cause::usage, ".file_column or .sheet_column names {}, which is not declared", excerpt(name));
+            if (!options_.file_column.empty()) require_column(run.columns, options_.file_column, ".file_column");
+            if (!options_.sheet_column.empty()) require_column(run.columns, options_.sheet_column, ".sheet_column");
         }
         inputs_ = where.read(run.stop);
     }

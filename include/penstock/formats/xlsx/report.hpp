@@ -3,14 +3,13 @@
 #include <penstock/formats/xlsx/archive.hpp>
 #include <penstock/formats/xlsx/encoder.hpp>
 #include <penstock/io/file_input.hpp>
-#include <penstock/io/scratch_file.hpp>
+#include <penstock/io/scratch_folder.hpp>
 
 #include <xlsxwriter.h>
 
 #include <algorithm>
 #include <clocale>
 #include <deque>
-#include <filesystem>
 #include <memory>
 #include <mutex>
 #include <span>
@@ -51,11 +50,10 @@ struct spooled_sheet {
     }
 };
 
-/// While it lives, this thread formats numbers as C does, and knows the case of all letters.
+/// While it lives, this thread formats numbers as C does.
 class neutral_locale {
 public:
-    neutral_locale() : own_(::newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr)) {
-        if (own_ == nullptr) own_ = ::newlocale(LC_ALL_MASK, "C", nullptr);
+    neutral_locale() : own_(::newlocale(LC_ALL_MASK, "C", nullptr)) {
         if (own_ == nullptr) throw std::bad_alloc();
         before_ = ::uselocale(own_);
     }
@@ -69,25 +67,6 @@ public:
 private:
     locale_t own_;
     locale_t before_ = nullptr;
-};
-
-/// A private temporary folder that goes with the object.
-class scratch_folder {
-public:
-    scratch_folder() : path_(temporary_pattern()) {
-        if (::mkdtemp(path_.data()) == nullptr) fail_system(temporary_pattern(), "create");
-    }
-    scratch_folder(scratch_folder const&) = delete;
-    scratch_folder& operator=(scratch_folder const&) = delete;
-    ~scratch_folder() {
-        std::error_code ignored;
-        std::filesystem::remove_all(path_, ignored);
-    }
-
-    std::string const& path() const { return path_; }
-
-private:
-    std::string path_;
 };
 
 class report_builder {

@@ -1,10 +1,10 @@
 #pragma once
 
+#include <penstock/formats/names.hpp>
 #include <penstock/formats/xlsx/report.hpp>
 #include <penstock/io/place.hpp>
 
 #include <algorithm>
-#include <cwctype>
 #include <deque>
 #include <map>
 #include <memory>
@@ -53,7 +53,7 @@ public:
     /// Adds a sink, and returns its number. It alone can have a sheet named `own_sheet`, if that is not empty.
     std::size_t join(std::string const& own_sheet) {
         std::scoped_lock const lock(mutex_);
-        if (!own_sheet.empty() && !names_.insert(folded(own_sheet)).second)
+        if (!own_sheet.empty() && !names_.insert(folded_name(own_sheet)).second)
             fail(cause::usage, "{}: two sinks write the sheet {}; give each its own .sheet", name_, excerpt(own_sheet));
         ++unfinished_;
         return sheets_.try_emplace(sheets_.size()).first->first;
@@ -104,19 +104,10 @@ private:
         bool is_own;
     };
 
-    /// Excel takes names that differ only in case for the same.
-    static std::wstring folded(std::string_view name) {
-        neutral_locale const all_letters;
-        std::wstring made;
-        for (std::size_t at = 0; at < name.size();)
-            made += static_cast<wchar_t>(std::towupper(next_character(name, at)));
-        return made;
-    }
-
     std::string free_name(std::string_view wanted) {
         std::string name = allowed_sheet_name(wanted);
-        std::size_t& copies = copies_[folded(name)];
-        while (!names_.insert(folded(name)).second)
+        std::size_t& copies = copies_[folded_name(name)];
+        while (!names_.insert(folded_name(name)).second)
             name = allowed_sheet_name(wanted, fmt::format(" ({})", ++copies + 1));
         return name;
     }
@@ -126,8 +117,8 @@ private:
     std::mutex mutex_;
     std::size_t unfinished_ = 0;
     std::vector<std::string> formats_ = standard_formats();
-    std::set<std::wstring> names_;
-    std::map<std::wstring, std::size_t> copies_;
+    std::set<std::string> names_; ///< Folded, since Excel takes names that differ only in case for the same.
+    std::map<std::string, std::size_t> copies_;
     std::map<std::size_t, std::deque<entry>> sheets_; ///< By sink.
     std::size_t sheet_count_ = 0;
     scratch_file rows_;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <penstock/engine/writer.hpp>
+#include <penstock/formats/declared_columns.hpp>
 #include <penstock/formats/xlsx/options.hpp>
 #include <penstock/formats/xlsx/shared_book.hpp>
 
@@ -41,9 +42,8 @@ public:
         look_->widths.resize(columns.size());
         styles_.resize(columns.size());
         for (auto const& [name, format] : options_.number_formats) choose_format(name, format);
-        if (!options_.sheet_for_each.empty()) key_ = position_of(columns, options_.sheet_for_each);
-        if (!options_.sheet_for_each.empty() && key_ == nowhere)
-            refuse_name(".sheet_for_each", options_.sheet_for_each);
+        if (!options_.sheet_for_each.empty())
+            key_ = require_column(columns, options_.sheet_for_each, ".sheet_for_each");
         if (options_.header) encode_header();
     }
 
@@ -94,12 +94,6 @@ private:
         buffer<char> pending;
     };
 
-    [[noreturn]] void refuse_name(std::string_view option, std::string_view name) const {
-        std::string names;
-        for (column const& each : *columns_) add_to_list(names, each.name);
-        fail(cause::usage, "{} names {}, which is not among the columns ({})", option, excerpt(name), names);
-    }
-
     /// The name of a pivot's value stands for all its columns.
     void choose_format(std::string const& name, std::string const& format) {
         bool found = false;
@@ -109,7 +103,7 @@ private:
             if (is_own || styles_[i] == style::general) styles_[i] = book_->style_for(format);
             found = true;
         }
-        if (!found) refuse_name(".number_formats", name);
+        if (!found) require_column(*columns_, name, ".number_formats");
     }
 
     std::string_view group_of(std::size_t i) const {

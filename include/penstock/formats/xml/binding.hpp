@@ -62,11 +62,11 @@ public:
             for (converter* const list : path.parent->roles)
                 if (list->type().type == kind::list) path.roles.push_back(list->children().data());
         std::size_t steps = 1;
-        std::string loose_name = loose(path.local);
+        std::string loose_path = loose(path.local);
         for (xml_path const* above = path.parent; above != nullptr; above = above->parent, ++steps) {
             auto const offer = [&](converter* owner) {
                 scope& columns = scope_of(owner);
-                std::size_t const i = match(columns, *above, path, loose_name, input);
+                std::size_t const i = match(columns, *above, path, loose_path, input);
                 if (i == nowhere) return;
                 converter* const found = columns.members[i].type;
                 path.targets.push_back({owner, i, steps});
@@ -75,7 +75,7 @@ public:
             if (above->parent == nullptr) offer(nullptr);
             for (converter* const owner : above->roles)
                 if (owner->type().type == kind::record) offer(owner);
-            loose_name.insert(0, loose(above->local) + '.');
+            loose_path.insert(0, loose(above->local) + '.');
         }
     }
 
@@ -123,7 +123,7 @@ private:
 
     static std::string loose(std::string_view name) {
         std::string made;
-        for (char const c : header_match::loose(name))
+        for (char const c : folded_name(name))
             if (!is_space(c) && c != '_' && c != '-' && c != '@') made += c;
         return made;
     }
@@ -141,13 +141,13 @@ private:
         return found->second;
     }
 
-    std::size_t match(scope& columns, xml_path const& above, xml_path const& path, std::string const& loose_name,
+    std::size_t match(scope& columns, xml_path const& above, xml_path const& path, std::string const& loose_path,
                       std::string_view input) const {
         std::string_view const name = path.below(above);
         std::size_t i = nowhere;
         if (auto const exact = columns.exact.find(name); exact != columns.exact.end()) i = exact->second;
         std::string const before = path.dotted.substr(0, path.dotted.size() - name.size());
-        for (auto [each, end] = columns.loose.equal_range(loose_name); each != end && i == nowhere; ++each)
+        for (auto [each, end] = columns.loose.equal_range(loose_path); each != end && i == nowhere; ++each)
             if (!present_.contains(before + columns.members[each->second].type->type().name)) i = each->second;
         if (i == nowhere) return i;
         member& found = columns.members[i];

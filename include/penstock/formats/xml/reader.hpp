@@ -1,6 +1,7 @@
 #pragma once
 
 #include <penstock/engine/reader.hpp>
+#include <penstock/formats/text_input.hpp>
 #include <penstock/formats/xml/binding.hpp>
 #include <penstock/formats/xml/decoder.hpp>
 #include <penstock/formats/xml/parser.hpp>
@@ -21,7 +22,7 @@ class xml_reader final : public reader {
 public:
     xml_reader(place const& where, xml_options options, read_context const& run)
         : options_(std::move(options)), block_size_(run.morsel_size), untyped_(run.is_untyped()) {
-        options_.max_record_size = std::min<std::size_t>(options_.max_record_size, 1 << 29);
+        options_.max_record_size = usable_record_limit(options_.max_record_size);
         if (!untyped_) columns_ = {run.columns, conversion_options::from(options_), provenance_columns::from(options_)};
         inputs_ = where.read(run.stop, options_.encoding);
     }
