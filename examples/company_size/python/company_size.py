@@ -15,9 +15,7 @@ def band(employees: int) -> str:
 
 
 config = json.loads(sys.stdin.buffer.readline())["config"]
-say(
-    {"protocol": 1, "config": [*least], "needs": {"employees": "integer"}, "adds": {"size": "text"}}
-)
+say({"protocol": 1, "config": [*least], "needs": {"employees": "int64"}, "adds": {"size": "text"}})
 least = {name: int(config.get(name, usual)) for name, usual in least.items()}
 say({"log": f"a company is huge from {least['huge']} employees"})
 

@@ -4,7 +4,7 @@ import json
 import sys
 
 sys.stdin.readline()
-print(json.dumps({"protocol": 1, "needs": {"quantity": "integer"}}), flush=True)
+print(json.dumps({"protocol": 1, "needs": {"quantity": "int64"}}), flush=True)
 for line in sys.stdin:
     message = json.loads(line)
     item = {"quantity": min(message["item"]["quantity"], 40)}

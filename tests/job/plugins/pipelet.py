@@ -28,8 +28,8 @@ def answer(item):
 declaration = {
     "protocol": 1,
     "config": ["declare", "fault", "first", "token"],
-    "needs": {"n": "integer"},
-    "adds": {"copy": "integer"},
+    "needs": {"n": "int64"},
+    "adds": {"copy": "int64"},
 }
 say({"log": f"{hello['name']} has {token}", "level": "warning"})
 say(declaration | config.get("declare", {}))

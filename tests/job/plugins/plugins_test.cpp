@@ -190,7 +190,7 @@ TEST_CASE("mistakes in the plug-in file are errors that say where, and what is v
          R"(p.json:1:7: plug-in p does not fit the rows at "a": it adds the column "name", which is already there)"},
         {declaring(R"({"needs": {"nme": "text"}})"), R"(there is no column "nme" (did you mean "name"?))"},
         {declaring(R"({"needs": {"name": "date"}})"), "it needs \"name\" as a date, but that is text"},
-        {declaring(R"({"adds": {"x": "string"}})"), "but the types are any, boolean, "},
+        {declaring(R"({"adds": {"x": "string"}})"), "but the types are any, bool, "},
         {declaring(R"({"protocol": 2})"), "but this program speaks \"protocol\" 1"},
         {declaring(R"({"need": {}})"), R"(are "adds", "config", "needs", "protocol")"},
         {declaring(R"({"error": "no licence"})"), "p.json:1:7: plug-in p: no licence"},

@@ -27,7 +27,7 @@ TEST_CASE("A location names a format, a table or a query, with options") {
     folder const here;
     for (string const name :
          {"a.csv", "a.TSV", "a.json#records=x.y", "a.ndjson", "a#b.jsonl", "a.txt#format=json",
-          "a.csv#delimiter=tab&header=false", "a.db#table=P&L", "a.sqlite#table=t&mode=upsert:id"}) {
+          "a.csv#delimiter=tab&header=false&max_columns=9", "a.db#table=P&L", "a.sqlite#table=t&mode=upsert:id"}) {
         INFO(name);
         (from_csv<item>(items) | ps::write(ps::locate(here / name))).run();
         CHECK(read_from(here / name) == items);

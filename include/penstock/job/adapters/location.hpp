@@ -134,6 +134,11 @@ Options take_options(location_text& from) {
     PENSTOCK_TAKE(for_spreadsheet);
     PENSTOCK_TAKE(header);
     PENSTOCK_TAKE(line_column);
+    PENSTOCK_TAKE(max_columns);
+    PENSTOCK_TAKE(max_depth);
+    PENSTOCK_TAKE(max_expanded_size);
+    PENSTOCK_TAKE(max_held_size);
+    PENSTOCK_TAKE(max_names);
     PENSTOCK_TAKE(max_record_size);
     PENSTOCK_TAKE(null_tokens);
     PENSTOCK_TAKE(only);
@@ -141,8 +146,8 @@ Options take_options(location_text& from) {
     PENSTOCK_TAKE(quote);
     PENSTOCK_TAKE(range);
     PENSTOCK_TAKE(records);
+    PENSTOCK_TAKE(require_last_line_end);
     PENSTOCK_TAKE(rollover);
-    PENSTOCK_TAKE(sample_records);
     PENSTOCK_TAKE(sample_size);
     PENSTOCK_TAKE(sheet);
     PENSTOCK_TAKE(timezone);

@@ -1,7 +1,7 @@
 #pragma once
 
-#include <penstock/job/catalog/type_name.hpp>
 #include <penstock/job/catalog/typed_table.hpp>
+#include <penstock/job/type_name.hpp>
 
 #include <algorithm>
 #include <memory>

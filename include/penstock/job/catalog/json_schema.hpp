@@ -1,7 +1,7 @@
 #pragma once
 
-#include <penstock/job/catalog/type_name.hpp>
 #include <penstock/job/escaping.hpp>
+#include <penstock/job/type_name.hpp>
 
 #include <string>
 #include <string_view>

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <penstock/connectors/sql/odbc/dialects.hpp>
-#include <penstock/job/catalog/type_name.hpp>
+#include <penstock/job/type_name.hpp>
 
 #include <array>
 #include <cstdint>

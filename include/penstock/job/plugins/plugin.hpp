@@ -41,6 +41,13 @@ inline std::optional<cell> config_cell(plugin_config& config, std::string_view k
     return converted;
 }
 
+template <class T>
+std::optional<T> find_config_value(plugin_config& config, std::string_view key) {
+    arena memory;
+    std::optional<cell> const found = config_cell(config, key, codec<T>::describe(), memory);
+    return found ? std::optional<T>(std::in_place, codec<T>::own(codec<T>::load(*found))) : std::optional<T>();
+}
+
 } // namespace detail
 
 /// What the constructor of a plug-in gets. It is good for that call.
@@ -53,19 +60,16 @@ struct plugin_setup {
 /// The value of a key of the plug-in's config, or `fallback` if the file leaves it out.
 template <detail::plugin_value T>
 T config_value(plugin_setup& setup, std::string_view key, std::type_identity_t<T> fallback) {
-    arena memory;
-    std::optional<cell> const found = detail::config_cell(setup.config, key, detail::codec<T>::describe(), memory);
-    return found ? detail::codec<T>::own(detail::codec<T>::load(*found)) : std::move(fallback);
+    return detail::find_config_value<T>(setup.config, key).value_or(std::move(fallback));
 }
 
 /// The value of a key that the file must have.
 template <detail::plugin_value T>
 T config_value(plugin_setup& setup, std::string_view key) {
-    arena memory;
-    std::optional<cell> const found = detail::config_cell(setup.config, key, detail::codec<T>::describe(), memory);
+    std::optional<T> found = detail::find_config_value<T>(setup.config, key);
     if (!found)
         detail::fail(cause::usage, "the config needs the key {}; it has {}", detail::excerpt(key), setup.config.keys());
-    return detail::codec<T>::own(detail::codec<T>::load(*found));
+    return std::move(*found);
 }
 
 /// Declares a column that the rows must have, and that the plug-in reads or changes as a `T`.

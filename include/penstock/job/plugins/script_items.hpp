@@ -2,6 +2,7 @@
 
 #include <penstock/formats/json/tree.hpp>
 #include <penstock/job/plugins/item_layout.hpp>
+#include <penstock/job/type_name.hpp>
 
 #include <algorithm>
 #include <optional>
@@ -14,22 +15,19 @@
 namespace penstock::detail {
 
 inline constexpr std::string_view script_type_names =
-    "any, boolean, bytes, date, decimal<0> to decimal<18>, instant, integer, real, text and timestamp, each with ? "
+    "any, bool, bytes, date, decimal<0> to decimal<18>, double, instant, int64, text and timestamp, each with ? "
     "after it if it may be null";
 
 /// The column that a script means by a type such as "decimal<2>?".
 inline std::optional<column> script_column(std::string_view name, std::string_view type) {
-    constexpr std::pair<std::string_view, kind> kinds[] = {
-        {"any", kind::any},   {"boolean", kind::boolean}, {"bytes", kind::bytes},
-        {"date", kind::date}, {"instant", kind::instant}, {"integer", kind::integer},
-        {"real", kind::real}, {"text", kind::text},       {"timestamp", kind::timestamp}};
-    bool const nullable = type.ends_with('?');
-    type.remove_suffix(nullable ? 1 : 0);
-    for (auto const& [word, meaning] : kinds)
-        if (type == word) return column{.name = std::string(name), .type = meaning, .nullable = nullable};
-    for (int scale = 0; scale <= 18; ++scale)
-        if (type == fmt::format("decimal<{}>", scale))
-            return column{.name = std::string(name), .type = kind::decimal, .nullable = nullable, .scale = scale};
+    column made{.name = std::string(name), .nullable = type.ends_with('?')};
+    type.remove_suffix(made.nullable ? 1 : 0);
+    for (kind const each : {kind::any, kind::boolean, kind::bytes, kind::date, kind::decimal, kind::instant,
+                            kind::integer, kind::real, kind::text, kind::timestamp}) {
+        made.type = each;
+        for (made.scale = 0; made.scale <= (each == kind::decimal ? 18 : 0); ++made.scale)
+            if (type_name(made) == type) return made;
+    }
     return std::nullopt;
 }
 
