@@ -17,7 +17,7 @@ ps::pipeline<Row> items(text data) {
     return ps::extract<Row>(ps::csv(data + "/sales.csv"));
 }
 
-auto totals(text out) { return bench::totals() | ps::write(ps::csv(out)); }
+auto write_totals(text out) { return totals() | ps::write(ps::csv(out)); }
 
 constexpr auto is_large = [](auto const& row) { return row[col<"quantity">] > 10; };
 constexpr auto doubled = [](auto const& row) { return row[col<"quantity">] * 2; };
@@ -38,20 +38,22 @@ void call_on_each(Fragment const& fragment, text data, text out) {
 }
 
 bool const doors_added =
-    add("expressions", [](text data, text out) { (items(data) | boxes() | totals(out)).run(); }) &&
-    add("structs", [](text data, text out) { (items<priced>(data) | boxes() | totals(out)).run(); }) &&
+    add("expressions", [](text data, text out) { (items(data) | boxes() | write_totals(out)).run(); }) &&
+    add("structs", [](text data, text out) { (items<priced>(data) | boxes() | write_totals(out)).run(); }) &&
     add("lambdas",
         [](text data, text out) {
-            (items(data) | ps::filter(is_large) | ps::derive<"boxes">(doubled) | totals(out)).run();
+            (items(data) | ps::filter(is_large) | ps::derive<"boxes">(doubled) | write_totals(out)).run();
         }) &&
     add("pure_lambdas",
         [](text data, text out) {
-            (items(data) | ps::filter(ps::pure(is_large)) | ps::derive<"boxes">(ps::pure(doubled)) | totals(out)).run();
+            (items(data) | ps::filter(ps::pure(is_large)) | ps::derive<"boxes">(ps::pure(doubled)) | write_totals(out))
+                .run();
         }) &&
     add("owning_lambdas",
         [](text data, text out) {
             (items<priced>(data) | ps::filter([](priced const& item) { return item.quantity > 10; }) |
-             ps::transform([](priced const& item) { return total(item.category, item.quantity * 2); }) | totals(out))
+             ps::transform([](priced const& item) { return total(item.category, item.quantity * 2); }) |
+             write_totals(out))
                 .run();
         }) &&
     add("iteration",
@@ -67,7 +69,7 @@ bool const doors_added =
         }) &&
     add("vector", [](text data, text out) {
         std::vector<priced> const all = items<priced>(data) | ranges::to_vector;
-        (all | boxes() | totals(out)).run();
+        (all | boxes() | write_totals(out)).run();
     });
 
 } // namespace
