@@ -2,9 +2,9 @@
 
 #include <penstock/connectors/script/options.hpp>
 #include <penstock/io/process.hpp>
-#include <penstock/io/scratch_file.hpp>
+#include <penstock/io/scratch_folder.hpp>
 
-#include <filesystem>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -17,10 +17,7 @@ class command_line {
 public:
     explicit command_line(command const& program) : words_(program.words_) {
         if (!program.text_) return;
-        std::string path = std::filesystem::absolute(temporary_pattern());
-        if (::mkdtemp(path.data()) == nullptr) fail_system(temporary_pattern(), "create");
-        folder_.path = path;
-        path += "/script";
+        std::string const path = folder_.emplace().path() + "/script";
         descriptor const file(::open(path.c_str(), O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, 0600));
         if (!file) fail_system(path, "create");
         write_all(file.get(), *program.text_, path);
@@ -30,20 +27,8 @@ public:
     std::vector<std::string> const& words() const { return words_; }
 
 private:
-    struct owned_folder {
-        std::filesystem::path path;
-
-        owned_folder() = default;
-        owned_folder(owned_folder const&) = delete;
-        owned_folder& operator=(owned_folder const&) = delete;
-        ~owned_folder() {
-            std::error_code ignored;
-            if (!path.empty()) std::filesystem::remove_all(path, ignored);
-        }
-    };
-
     std::vector<std::string> words_;
-    owned_folder folder_;
+    std::optional<scratch_folder> folder_;
 };
 
 inline launch launch_as(std::string shown, command_line const& line, script_options const& options) {
