@@ -129,9 +129,9 @@ TEST_CASE("ten times the input is read once, in the same memory") {
 TEST_CASE("records with few of many keys are read in little memory") {
     constexpr std::size_t width = 2000;
     for (string const format : {"json", "jsonl", "xml"}) {
-        vector<string> records;
-        for (std::size_t i = 0; i < 2 * width; ++i)
-            records.push_back(record_in(format, {std::to_string(i)}, {fmt::format("k{}", i % width)}));
+        vector<string> records(2 * width);
+        for (std::size_t i = 0; i < records.size(); ++i)
+            records[i] = record_in(format, {std::to_string(i)}, {fmt::format("k{}", i % width)});
         string const text = fmt::format("{}", fmt::join(records, format == "json" ? "," : "\n"));
         ps::place const where = ps::from_memory(format == "json"  ? '[' + text + ']'
                                                 : format == "xml" ? "<t>" + text + "</t>"
