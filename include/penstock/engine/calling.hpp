@@ -4,6 +4,7 @@
 #include <penstock/engine/fusion.hpp>
 #include <penstock/engine/range_source.hpp>
 
+#include <concepts>
 #include <exception>
 #include <memory>
 #include <optional>
@@ -27,7 +28,10 @@ struct collecting_end {
 
     template <class T>
     void take(borrowed<T> const& element, morsel&) {
-        add(codec<T>::own(element));
+        // To move a short string is to copy it again, so a row is filled where it stays.
+        if constexpr (!record<Out> || !std::semiregular<Out>) add(codec<T>::own(element));
+        else if constexpr (Count == yields::many) detail::assign(found.emplace_back(), element);
+        else detail::assign(found.emplace(), element);
     }
     void add(Out&& element) {
         if constexpr (Count == yields::many) found.push_back(std::move(element));

@@ -129,6 +129,12 @@ private:
             for (; at > 0 && to[at - 1].word > entry.word; --at) to[at] = to[at - 1];
             to[at] = entry;
         }
+        // Rows that tie come in twos and threes, too few for `load_next_words` to fetch them ahead.
+        for (std::size_t i = 1; i < some.size; ++i) {
+            if (to[i].word != to[i - 1].word) continue;
+            __builtin_prefetch(to[i - 1].row.start);
+            __builtin_prefetch(to[i].row.start);
+        }
         for (std::size_t begin = 0, end = 1; end < some.size; begin = end++) {
             while (end < some.size && to[end].word == to[begin].word) ++end;
             if (end - begin == 1) continue;

@@ -12,6 +12,7 @@
 #include <span>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 // A hash table for packed keys that looks up a batch at a time, so that its cache misses overlap.
 namespace penstock::detail {
@@ -189,9 +190,17 @@ private:
             std::exchange(index_, memory_block(std::max(2 * index_.size(), 16 * sizeof(bucket))));
         std::memset(index_.data(), 0, index_.size());
         mask_ = index_.size() / sizeof(bucket) - 1;
+        // To look for a free place in a bucket that has just been written would wait for that write.
+        std::vector<std::uint8_t> filled(mask_ + 1);
+        bucket* const all = buckets();
+        std::size_t const mask = mask_;
         for (bucket const& each : old)
-            for (std::size_t i = 0; i < each.numbers.size() && each.numbers[i] != 0; ++i)
-                place(each.hashes[i], each.numbers[i]);
+            for (std::size_t i = 0; i < each.numbers.size() && each.numbers[i] != 0; ++i) {
+                std::size_t at = each.hashes[i] & mask;
+                while (filled[at] == each.numbers.size()) at = (at + 1) & mask;
+                all[at].hashes[filled[at]] = each.hashes[i];
+                all[at].numbers[filled[at]++] = each.numbers[i];
+            }
     }
 
     std::size_t key_offset_;

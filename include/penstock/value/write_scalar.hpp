@@ -90,7 +90,7 @@ inline char* put_decimal(char* out, std::int64_t units, std::size_t scale) {
 template <class Real>
 char* put_shortest(char* out, Real value) {
     char* const end = std::to_chars(out, out + scalar_room, value).ptr;
-    if (!std::all_of(out + 1, end, is_digit)) return end;
+    if (!std::all_of(out + 1, end, [](char c) { return is_digit(c); })) return end;
     return std::copy_n(".0", 2, end);
 }
 
