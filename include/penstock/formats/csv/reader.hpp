@@ -24,7 +24,7 @@ class csv_reader final : public reader {
 public:
     csv_reader(place const& where, csv_options options, read_context const& run)
         : options_(std::move(options)), block_size_(run.morsel_size), untyped_(run.is_untyped()) {
-        options_.max_record_size = std::min<std::size_t>(options_.max_record_size, 1 << 29);
+        options_.max_record_size = usable_record_limit(options_.max_record_size);
         if (!untyped_) columns_ = {run.columns, conversion_options::from(options_), provenance_columns::from(options_)};
         inputs_ = where.read(run.stop, options_.encoding);
     }
