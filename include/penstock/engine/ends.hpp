@@ -34,7 +34,7 @@ struct sink_terms {
 
 /// In both, `columns` must outlive the plan.
 template <class = void>
-plan source_plan(source_terms terms, schema const& columns);
+plan source_plan(source_terms const& terms, schema const& columns);
 template <class = void>
 plan sink_plan(sink_terms const& terms, schema const& columns);
 

@@ -81,7 +81,7 @@ inline void read_columns(stream& flow, run_context& run, schema const& columns, 
 }
 
 template <class>
-plan source_plan(source_terms terms, schema const& columns) {
+plan source_plan(source_terms const& terms, schema const& columns) {
     return plan(terms.name, terms.is_user_code ? "ordered" : "parallel",
                 [terms, &columns](stream& flow, run_context& run) {
                     flow.add_stage(run, terms.name, terms.policy, stage_role::source);

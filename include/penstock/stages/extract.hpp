@@ -30,7 +30,7 @@ plan extract_plan(Source description, schema const& columns) {
     if constexpr (requires(transaction& outputs) { from->announce(outputs); })
         terms.announce = [from](transaction& outputs) { from->announce(outputs); };
     if constexpr (requires { from->has_separate_inputs(); }) terms.has_separate_inputs = from->has_separate_inputs();
-    return source_plan(std::move(terms), columns);
+    return source_plan(terms, columns);
 }
 
 } // namespace detail
