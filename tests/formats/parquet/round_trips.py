@@ -275,6 +275,24 @@ class Files(Case):
         self.assertEqual(early.read_next_batch()["n"][5].as_py(), 5)
         early.close()
 
+    def test_row_groups_are_written_side_by_side_and_in_order(self):
+        numbers = pa.array(range(20_000))
+        few = pa.array(["a", None, "bcd"]).take([i % 3 for i in range(len(numbers))])
+        table = pa.table({"n": numbers, "few": few})
+        files = [
+            write(table, self.file, group_rows=3000, threads=threads, morsel_size=4096).read_bytes()
+            for threads in (1, 4)
+        ]
+        self.assertEqual(*files)
+        footer = pq.read_metadata(self.file)
+        groups = [footer.row_group(i) for i in range(footer.num_row_groups)]
+        firsts = [group.column(0).statistics.min for group in groups]
+        self.assertEqual((firsts, footer.num_rows), (list(range(0, 20_000, 3000)), 20_000))
+        self.assertEqual([groups[1].column(i).has_dictionary_page for i in (0, 1)], [False, True])
+        self.same(pq.read_table(self.file, page_checksum_verification=True), table)
+        self.same(pl.read_parquet(self.file).to_arrow(), table)
+        self.same(duckdb.read_parquet(str(self.file)).to_arrow_table(), table)
+
     def test_globs_and_pipes(self):
         pq.write_table(pa.table({"n": [3], "t": ["c"]}), self.folder / "c.parquet")
         pq.write_table(pa.table({"n": [0], "t": [""]})[:0], self.folder / "b.parquet")
@@ -296,7 +314,7 @@ class Files(Case):
         whole = self.file.read_bytes()
         chunk = pq.read_metadata(self.file).row_group(0).column(1)
         damaged = bytearray(whole)
-        damaged[chunk.dictionary_page_offset + chunk.total_compressed_size - 1] ^= 1
+        damaged[chunk.data_page_offset + chunk.total_compressed_size - 1] ^= 1
         self.file.write_bytes(damaged)
         self.assertEqual(read(self.file, "few")["n"].to_pylist(), [1, 2])
         for contents in (damaged, whole[:-9], whole[20:], b"", b"n\n1\n"):

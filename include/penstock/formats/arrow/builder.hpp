@@ -45,9 +45,8 @@ public:
 
     /// Adds `count` cells that lie `stride` apart. Throws if one cannot be written.
     void add(cell const* cells, std::size_t stride, std::size_t count) {
-        char* const valid = valid_.extend(count);
-        for (std::size_t row = 0; row < count; ++row) valid[row] = cells[row * stride].is_null() ? 0 : 1;
-        column_of const in{cells, stride, count};
+        column_of const in{cells, stride, count, valid_.extend(count)};
+        std::memset(in.valid, 1, count);
         switch (type_->type) {
         case kind::boolean: return add_values<std::uint8_t>(in);
         case kind::integer:
@@ -87,14 +86,14 @@ public:
     arrow_array take() {
         struct storage {
             std::vector<std::uint8_t> valid, bits;
-            std::vector<char> values;
-            std::vector<std::int32_t> offsets;
+            buffer<char> values;
+            buffer<std::int32_t> offsets;
             std::array<void const*, 3> buffers{};
         };
         auto const kept = std::make_shared<storage>();
         ArrowArray head{};
         head.length = std::ssize(valid_);
-        head.null_count = std::ranges::count(valid_, 0);
+        head.null_count = count_zeros(valid_);
         head.buffers = kept->buffers.data();
         // Some consumers take a null pointer for a missing buffer, even if it would be empty.
         auto const add_buffer = [&](auto const& values) {
@@ -102,10 +101,10 @@ public:
         };
         if (head.null_count > 0) add_buffer(kept->valid = packed(valid_));
         else head.n_buffers = 1;
-        if (has_offsets()) add_buffer(kept->offsets = std::vector(offsets_.begin(), offsets_.end()));
+        if (has_offsets()) add_buffer(kept->offsets = hand_over(offsets_));
         if (type_->type == kind::boolean) add_buffer(kept->bits = packed(values_));
         else if (type_->type != kind::list && type_->type != kind::record)
-            add_buffer(kept->values = std::vector(values_.begin(), values_.end()));
+            add_buffer(kept->values = hand_over(values_));
         std::vector<arrow_array> children;
         children.reserve(children_.size());
         for (arrow_builder& child : children_) children.push_back(child.take());
@@ -118,6 +117,7 @@ private:
         cell const* cells;
         std::size_t stride;
         std::size_t count;
+        char* valid; ///< All 1 at first.
 
         cell const& operator[](std::size_t row) const { return cells[row * stride]; }
     };
@@ -126,9 +126,30 @@ private:
         return type_->type != kind::record && (type_->type < kind::boolean || type_->type > kind::instant);
     }
 
+    /// The next batch will be about as large, and so is not copied as it grows.
+    template <class T>
+    static buffer<T> hand_over(buffer<T>& values) {
+        buffer<T> full = std::exchange(values, {});
+        values.room(full.size() + full.size() / 16);
+        return full;
+    }
+
+    /// Eight flags from `at`, with zeros after the last.
+    static std::uint64_t eight_flags(buffer<char> const& flags, std::size_t at) {
+        auto const word = load_at<std::uint64_t>(flags.data() + at, 0);
+        return flags.size() - at >= 8 ? word : word & ((std::uint64_t{1} << 8 * (flags.size() - at)) - 1);
+    }
+
+    static std::int64_t count_zeros(buffer<char> const& flags) {
+        std::uint64_t ones = 0;
+        for (std::size_t at = 0; at < flags.size(); at += 8) ones += eight_flags(flags, at) * 0x0101010101010101 >> 56;
+        return static_cast<std::int64_t>(flags.size() - ones);
+    }
+
     static std::vector<std::uint8_t> packed(buffer<char> const& flags) {
         std::vector<std::uint8_t> bits((flags.size() + 7) / 8);
-        for (std::size_t i = 0; i < flags.size(); ++i) bits[i / 8] |= static_cast<std::uint8_t>(flags[i] << i % 8);
+        for (std::size_t i = 0; i < bits.size(); ++i)
+            bits[i] = static_cast<std::uint8_t>(eight_flags(flags, 8 * i) * 0x0102040810204080 >> 56);
         return bits;
     }
 
@@ -150,39 +171,49 @@ private:
     void add_values(column_of in) {
         char* const out = values_.extend(in.count * sizeof(T));
         kind const type = type_->type;
+        auto const scale = static_cast<std::uint32_t>(type_->scale);
+        auto const stored = [](cell const& value) {
+            if constexpr (std::is_floating_point_v<T>) return static_cast<T>(value.real);
+            else return static_cast<T>(value.integer);
+        };
         for (std::size_t row = 0; row < in.count; ++row) {
-            cell value = in[row];
-            if (value.type != type || (type == kind::decimal && std::cmp_not_equal(value.size, type_->scale)))
-                value = value.is_null() ? cell() : converted(value);
-            T stored;
-            if constexpr (std::is_floating_point_v<T>) stored = value.is_null() ? 0 : static_cast<T>(value.real);
-            else stored = static_cast<T>(value.integer);
-            std::memcpy(out + row * sizeof(T), &stored, sizeof(T));
+            cell const& value = in[row];
+            T made{};
+            if (value.type == type && (!std::is_same_v<T, int128> || value.size == scale)) [[likely]]
+                made = stored(value);
+            else if (cell const fitted = value.is_null() ? value : converted(value); fitted.is_null())
+                in.valid[row] = 0;
+            else made = stored(fitted);
+            std::memcpy(out + row * sizeof(T), &made, sizeof(T));
         }
     }
 
     void add_text(column_of in) {
         std::size_t const start = values_.size();
+        bool const is_bytes = type_->type == kind::bytes;
+        std::int32_t* const ends = offsets_.extend(in.count);
         bool splits_character = false;
         for (std::size_t row = 0; row < in.count; ++row) {
             cell const& value = in[row];
-            if (value.type == kind::text || (value.type == kind::bytes && type_->type == kind::bytes)) {
-                values_.end_at(copy_padded(values_.room(value.size), value.characters, value.size));
+            if (value.type == kind::text || (value.type == kind::bytes && is_bytes)) [[likely]] {
                 splits_character |= value.size > 0 && continues_character(value.characters[0]);
-            } else if (!value.is_null()) {
+                values_.end_at(copy_padded(values_.room(value.size), value.characters, value.size));
+            } else if (value.is_null()) {
+                in.valid[row] = 0;
+            } else {
                 append_text(values_, value, *type_);
             }
-            offsets_.push_back(checked_offset(values_.size()));
+            ends[row] = checked_offset(values_.size());
         }
-        if (type_->type != kind::bytes &&
-            (splits_character || find_invalid_utf8(values_.text().substr(start)) != nowhere))
+        if (!is_bytes && (splits_character || find_invalid_utf8(values_.text().substr(start)) != nowhere))
             fail(cause::data, "the text is not UTF-8; binary data belongs in ps::bytes");
     }
 
     void add_lists(column_of in) {
         for (std::size_t row = 0; row < in.count; ++row) {
             cell const value = in[row].is_null() || in[row].has_items() ? in[row] : converted(in[row]);
-            if (!value.is_null()) children_[0].add(value.items, 1, value.size);
+            if (value.is_null()) in.valid[row] = 0;
+            else children_[0].add(value.items, 1, value.size);
             offsets_.push_back(checked_offset(children_[0].size()));
         }
     }
@@ -190,6 +221,7 @@ private:
     void add_records(column_of in) {
         for (std::size_t row = 0; row < in.count; ++row) {
             cell const value = in[row].is_null() || in[row].has_items() ? in[row] : converted(in[row]);
+            if (value.is_null()) in.valid[row] = 0;
             for (std::size_t i = 0; i < children_.size(); ++i) {
                 if (value.is_null()) children_[i].add_filler();
                 else children_[i].add(value.items + i, 1, 1);

@@ -33,7 +33,7 @@ public:
         }
     }
 
-    void append(morsel& piece) final {
+    void append(morsel& piece) override {
         auto const& rows = piece.local<std::optional<arrow_builder>>(this);
         if (!rows) return;
         if (pending_.bytes() + rows->bytes() > batch_bytes) flush();

@@ -1,13 +1,13 @@
 #pragma once
 
 #include <penstock/formats/arrow/decoder.hpp>
+#include <penstock/formats/parquet/pool.hpp>
 #include <penstock/formats/parquet/streams.hpp>
 
 #include <arrow/array/array_base.h>
 #include <arrow/array/data.h>
 #include <arrow/array/util.h>
 #include <arrow/c/bridge.h>
-#include <arrow/memory_pool.h>
 #include <arrow/record_batch.h>
 #include <arrow/type.h>
 #include <parquet/arrow/reader.h>
@@ -41,9 +41,10 @@ public:
         std::shared_ptr<dictionary> words{};
     };
 
-    explicit parquet_file(input from) : input_(std::make_shared<parquet_input>(std::move(from))) {
+    parquet_file(input from, std::shared_ptr<parquet_pool> pool)
+        : pool_(std::move(pool)), input_(std::make_shared<parquet_input>(std::move(from))) {
         input_->guard.calling([&] {
-            ::parquet::ReaderProperties pages(pool());
+            ::parquet::ReaderProperties pages(pool_.get());
             pages.enable_buffered_stream();
             pages.set_buffer_size(64 << 10);
             pages.set_page_checksum_verification(true);
@@ -55,9 +56,9 @@ public:
             if (std::ranges::any_of(std::views::iota(0, footer->num_columns()),
                                     [&](int leaf) { return is_int96(*footer, leaf); }))
                 in_nanoseconds_ = input_->guard.take(::parquet::arrow::FileReader::Make(
-                    pool(), ::parquet::ParquetFileReader::Open(input_, pages, footer), arrays));
+                    pool_.get(), ::parquet::ParquetFileReader::Open(input_, pages, footer), arrays));
             arrays.set_coerce_int96_timestamp_unit(::arrow::TimeUnit::MICRO);
-            reader_ = input_->guard.take(::parquet::arrow::FileReader::Make(pool(), std::move(file), arrays));
+            reader_ = input_->guard.take(::parquet::arrow::FileReader::Make(pool_.get(), std::move(file), arrays));
             std::shared_ptr<::arrow::Schema> columns;
             input_->guard.check(reader_->GetSchema(&columns));
             input_->guard.check(::arrow::ExportSchema(*columns, columns_.get()));
@@ -103,9 +104,6 @@ public:
 
 private:
     static constexpr std::int64_t batch_bytes = 8 << 20;
-
-    /// Arrow's own pool keeps tens of megabytes for each thread.
-    static ::arrow::MemoryPool* pool() { return ::arrow::system_memory_pool(); }
 
     static bool is_int96(::parquet::FileMetaData const& file, int leaf) {
         return file.schema()->Column(leaf)->physical_type() == ::parquet::Type::INT96;
@@ -179,6 +177,7 @@ private:
         return {open_in(*reader_), has_int96 ? open_in(*in_nanoseconds_) : nullptr};
     }
 
+    std::shared_ptr<parquet_pool> pool_;
     std::shared_ptr<parquet_input> input_;
     std::unique_ptr<::parquet::arrow::FileReader> reader_;
     std::unique_ptr<::parquet::arrow::FileReader> in_nanoseconds_;

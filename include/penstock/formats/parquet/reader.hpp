@@ -6,7 +6,6 @@
 #include <penstock/formats/parquet/file.hpp>
 #include <penstock/formats/parquet/options.hpp>
 #include <penstock/io/place.hpp>
-#include <penstock/io/scratch_file.hpp>
 
 #include <algorithm>
 #include <cstdint>
@@ -47,7 +46,7 @@ private:
         parquet_batches batches;
 
         opened(input from, parquet_reader const& by)
-            : file(std::move(from)),
+            : file(std::move(from), by.pool_),
               decoder(file.columns(), by.cut_.source, by.run_, conversion_options::from(by.options_),
                       provenance_columns::from(by.options_), by.labels_),
               batches(file, decoder.fields()) {}
@@ -65,15 +64,6 @@ private:
         arrow_cut cut;
     };
 
-    /// A footer is at the end, so a stream goes to a temporary file first.
-    static input by_position(input from) {
-        if (from.bytes->size()) return from;
-        scratch_file copy;
-        for (buffer<char> block; from.bytes->read_into(block, std::size_t{256} << 10) > 0; block.clear())
-            copy.write(block.text());
-        return {std::move(from.name), std::move(copy).reader()};
-    }
-
     bool next_batch() {
         cut_.start_batch();
         for (batch_.reset(); !file_ || !(batch_ = file_->batches.next(2 * workers_));) {
@@ -82,7 +72,7 @@ private:
             if (!found) return false;
             cut_ = {};
             cut_.source = found->name;
-            file_ = std::make_shared<opened>(by_position(std::move(*found)), *this);
+            file_ = std::make_shared<opened>(std::move(*found), *this);
             labels_ = file_->decoder.labels();
         }
         if (cut_.rows_before == 0 && file_->decoder.wants_evidence()) {
@@ -95,6 +85,7 @@ private:
     parquet_options options_;
     read_context run_;
     input_series inputs_;
+    std::shared_ptr<parquet_pool> pool_ = std::make_shared<parquet_pool>();
     std::shared_ptr<column_labels const> labels_;
     std::shared_ptr<opened> file_;
     std::shared_ptr<parquet_batches::batch> batch_;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <penstock/io/byte_stream.hpp>
+#include <penstock/io/scratch_file.hpp>
 #include <penstock/value/error.hpp>
 
 #include <arrow/buffer.h>
@@ -78,9 +79,8 @@ private:
 /// Arrow makes reads by position out of these calls, under a lock of its own.
 class parquet_input final : public ::arrow::io::RandomAccessFile {
 public:
-    /// `from` can be read by position.
     explicit parquet_input(input from)
-        : guard(std::move(from.name), cause::data, "cannot be read as Parquet"), bytes(std::move(from.bytes)),
+        : guard(from.name, cause::data, "cannot be read as Parquet"), bytes(by_position(std::move(from))),
           size_(static_cast<std::int64_t>(bytes->size().value_or(0))) {}
 
     parquet_guard guard;
@@ -119,29 +119,30 @@ private:
     std::int64_t at_ = 0;
 };
 
+/// A part of a file, in memory.
 class parquet_output final : public ::arrow::io::OutputStream {
 public:
-    parquet_output(std::shared_ptr<byte_writer> to, std::string name)
-        : guard(std::move(name), cause::usage, "cannot be written as Parquet"), bytes(std::move(to)) {}
+    buffer<char> bytes;
 
-    parquet_guard guard;
-    /// Once it is null, nothing more goes out.
-    std::shared_ptr<byte_writer> bytes;
+    /// Forgets what it has. What follows stands at `position` in the file, and reuses the memory of `spare`.
+    void restart(std::int64_t position, buffer<char> spare) {
+        position_ = position;
+        bytes = std::move(spare);
+        bytes.clear();
+    }
 
     ::arrow::Status Close() override { return ::arrow::Status::OK(); }
     bool closed() const override { return false; }
-    ::arrow::Result<std::int64_t> Tell() const override { return size_; }
+    ::arrow::Result<std::int64_t> Tell() const override { return position_ + std::ssize(bytes); }
 
     using ::arrow::io::OutputStream::Write;
     ::arrow::Status Write(void const* data, std::int64_t count) override {
-        size_ += count;
-        return guard.catching([&] {
-            if (bytes) bytes->write({static_cast<char const*>(data), static_cast<std::size_t>(count)});
-        });
+        bytes.append(static_cast<char const*>(data), static_cast<std::size_t>(count));
+        return ::arrow::Status::OK();
     }
 
 private:
-    std::int64_t size_ = 0;
+    std::int64_t position_ = 0;
 };
 
 } // namespace penstock::detail
