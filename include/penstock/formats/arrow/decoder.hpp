@@ -79,7 +79,7 @@ public:
         for (std::size_t i = 0; i < kept.size(); ++i) kept[i] = &columns_[i];
         fittings_ = arrow_fitting::of_fields(columns_, kept, table_, {source, options, run.is_untyped()}, source);
         rows_per_morsel_ = static_cast<std::int64_t>(
-            std::max<std::size_t>(1, 2 * run.morsel_size / (sizeof(cell) * (columns_.size() + 1))));
+            std::max<std::size_t>(1, run.morsel_size / (sizeof(cell) * (columns_.size() + 1))));
     }
     arrow_decoder(arrow_decoder const&) = delete;
     arrow_decoder& operator=(arrow_decoder const&) = delete;
@@ -120,9 +120,10 @@ private:
         arrow_findings const found = unpack(rows, fitting.position(), cut.first, out, piece.memory, cut.source);
         if (fitting.is_same() && !found.oddities && (wanted.nullable || !found.nulls)) return;
         kind const good = fitting.is_same() ? wanted.type : kind::any;
+        exact_change const change = fitting.change();
         arrow_refusal refusal;
         for (std::int64_t row = 0; row < out.count; ++row) {
-            if (out[row].type == good) continue;
+            if (out[row].type == good || change.apply(out[row])) continue;
             verdict const result = fitting.fit(out[row], out[row], piece.memory, refusal);
             if (result != verdict::good) [[unlikely]]
                 report(piece, rows, cut, row, result, refusal);

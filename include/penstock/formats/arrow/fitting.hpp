@@ -1,13 +1,13 @@
 #pragma once
 
+#include <penstock/formats/arrow/exact_change.hpp>
 #include <penstock/formats/arrow/scalars.hpp>
 #include <penstock/formats/arrow/types.hpp>
 #include <penstock/formats/header.hpp>
 #include <penstock/value/converter.hpp>
 
 #include <algorithm>
-#include <cmath>
-#include <cstdint>
+#include <cstddef>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -70,6 +70,8 @@ public:
     std::size_t position() const { return position_; }
     /// Whether a cell of the declared kind needs no look.
     bool is_same() const { return is_same_; }
+    /// The quick way for most other cells.
+    exact_change change() const { return change_; }
 
     bool wants_evidence() const {
         return (is_from_text_ && to_->wants_evidence()) ||
@@ -95,11 +97,11 @@ public:
             in = flaw.rounded;
         }
         if (in.has_items()) return fit_items(in, out, memory, refusal);
-        if (is_same_ && in.type == to_->type().type) {
+        if ((is_same_ && in.type == to_->type().type) || change_.apply(in)) {
             out = in;
             return verdict::good;
         }
-        verdict const found = to_->from_cell(nearer(in), out, memory, refusal.why);
+        verdict const found = to_->from_cell(in, out, memory, refusal.why);
         if (found != verdict::good) [[unlikely]] {
             refusal.column = to_->path();
             refusal.value = text_of(in);
@@ -109,7 +111,7 @@ public:
 
 private:
     arrow_fitting(converter& to, arrow_type* encoded, std::size_t position, terms const& given)
-        : to_(&to), position_(position) {
+        : to_(&to), change_(to), position_(position) {
         if (encoded == nullptr) return;
         encoded->is_skipped = false;
         arrow_type& type = encoded->values();
@@ -174,23 +176,6 @@ private:
         }
     }
 
-    /// The same value in the declared kind, where that takes no digits to find out; the converter goes by its text.
-    cell nearer(cell const& in) const {
-        column const& wanted = to_->type();
-        constexpr double exact = 1e15;
-        if (in.type == kind::timestamp && wanted.type == kind::date && in.integer % micros_per_day == 0)
-            return cell::of(kind::date, in.integer / micros_per_day);
-        if (in.type == wanted.type || (in.type != kind::integer && (in.type != kind::real || in.size != 0))) return in;
-        double const value = in.type == kind::real ? in.real : static_cast<double>(in.integer);
-        if (wanted.type == kind::real) return wanted.bits == 64 ? cell::of_real(value) : in;
-        if (wanted.type != kind::integer && wanted.type != kind::decimal) return in;
-        auto const one = static_cast<double>(powers_of_ten[static_cast<std::size_t>(wanted.scale)]);
-        if (!(std::abs(value * one) < exact)) return in;
-        std::int64_t const units = std::llround(value * one);
-        if (static_cast<double>(units) / one != value) return in;
-        return cell::of(wanted.type, units, static_cast<std::uint32_t>(wanted.scale));
-    }
-
     cell pick(cell const& record) const {
         return position_ == nowhere ? cell::of(kind::absent, 0) : record.items[position_];
     }
@@ -212,6 +197,7 @@ private:
     }
 
     converter* to_;
+    exact_change change_;
     std::size_t position_;
     bool is_same_ = false;
     bool is_from_text_ = false;

@@ -4,8 +4,11 @@
 #include <penstock/formats/arrow/types.hpp>
 #include <penstock/value/arena.hpp>
 #include <penstock/value/utf8_check.hpp>
+#include <penstock/value/simd.hpp>
 
 #include <algorithm>
+#include <array>
+#include <bit>
 #include <cstdint>
 #include <cstring>
 #include <map>
@@ -100,20 +103,26 @@ private:
     [[gnu::always_inline]] static void fill(cell_column out, Make make) {
         cell* to = out.first;
         for (std::int64_t row = 0; row < out.count; ++row, to += out.stride) {
-            // g++ copies a whole cell through the stack in two overlapping words, which stalls on each.
-            cell const made = make(row);
-            std::memcpy(&to->integer, &made.integer, sizeof made.integer);
-            to->size = made.size;
-            to->type = made.type;
+            // g++ would store each member by itself.
+            auto const words = std::bit_cast<std::array<std::uint64_t, 2>>(make(row));
+            store_word(store_word(reinterpret_cast<char*>(to), words[0]), words[1]);
         }
+    }
+
+    /// A morsel's part of an array is too short for the processor to see the pattern.
+    [[gnu::always_inline]] static void prefetch_after(char const* at) {
+        // NOLINTNEXTLINE(performance-no-int-to-ptr): it may lie past the end of the array
+        __builtin_prefetch(reinterpret_cast<void const*>(reinterpret_cast<std::uintptr_t>(at) + 2048));
     }
 
     /// Fills `out` with `make(value, row)` for the values of type `T`.
     template <class T, class Make>
     static void fill_from(slice const& in, cell_column out, Make make) {
         char const* const values = in.bytes(1) + in.at * std::int64_t{sizeof(T)};
-        fill(out, [make, values](std::int64_t row)
-                      __attribute__((always_inline)) { return make(load_at<T>(values, row), row); });
+        fill(out, [make, values](std::int64_t row) __attribute__((always_inline)) {
+            prefetch_after(values + row * std::int64_t{sizeof(T)});
+            return make(load_at<T>(values, row), row);
+        });
     }
 
     template <class Make>
@@ -189,6 +198,7 @@ private:
         int const scale = in.type.scale;
         fill(out, [&, values = in.bytes(1)](std::int64_t row) {
             char const* const bytes = values + (in.at + row) * width;
+            prefetch_after(bytes);
             std::int64_t const units = width == 4 ? load_at<std::int32_t>(bytes, 0) : load_at<std::int64_t>(bytes, 0);
             bool fits = scale >= 0 && scale <= 18;
             for (std::int64_t word = 1; word < width / 8; ++word)
@@ -243,6 +253,7 @@ private:
         fill(out, [&](std::int64_t row) __attribute__((always_inline)) {
             auto const end = static_cast<std::size_t>(end_of(row));
             require(end >= begin && end <= block.size(), "offsets are out of order");
+            prefetch_after(block.data() + end);
             splits_character |= end > begin && continues_character(block[begin]);
             std::size_t const from = std::exchange(begin, end);
             return cell::of_text({block.data() + from, end - from}, gives);
@@ -273,6 +284,7 @@ private:
         std::string_view const block =
             padded(in, 2, begin, offset(in.at + out.count), offset(in.array.offset + in.array.length));
         cut_text(in.type.gives, block, out, [=, next = in.at + 1](std::int64_t row) {
+            prefetch_after(offsets + (next + row) * std::int64_t{sizeof(Offset)});
             return static_cast<std::uint64_t>(offset(next + row)) - static_cast<std::uint64_t>(begin);
         });
     }
@@ -292,6 +304,7 @@ private:
         std::size_t total = 0;
         fill(out, [&](std::int64_t row) {
             char const* const view = views + row * 16;
+            prefetch_after(view);
             std::int64_t const size = in.is_null(row) ? 0 : load_at<std::int32_t>(view, 0);
             require(size >= 0, "a view has a negative size");
             total += static_cast<std::size_t>(size);
