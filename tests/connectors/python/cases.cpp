@@ -2,12 +2,14 @@
 #include <penstock/python_job.hpp>
 
 #include <penstock/notebook.hpp>
+#include <penstock/postgres.hpp>
 
 #include <chrono>
 #include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace test::python_cases {
 
@@ -63,6 +65,12 @@ inline void expose_all(pybind11::module_ const& module) {
                         ps::pivot(ps::by<"key">, ps::across<"side", "0", "1">, ps::last<"note">, ps::totals));
     expose("single", ps::pivot(ps::by<"key">, ps::across<"side">, ps::only<"x">, ps::max_columns(3)));
     expose("count", count);
+
+    using side_name = ps::row<field<"side", std::int64_t>, field<"name", std::string>>;
+    auto const names =
+        std::vector{side_name(0, "left"), side_name(1, "right"), side_name(2, "")} | ps::validate(col<"name"> != "");
+    expose("joining", ps::join(names, ps::on<"side">) | ps::group_by(ps::by<"name">, ps::count, ps::last<"note">));
+    expose("joining_fully", ps::full_join(names, ps::on<"side">));
 
     expose("taking", ps::take(3));
     expose("calling", ps::filter([](auto const& row) { return row[col<"side">] == 0; }));

@@ -1,5 +1,6 @@
 """Notebooks, by hand and as a stage, on a real kernel."""
 
+import csv
 import os
 import shutil
 import signal
@@ -9,10 +10,11 @@ import tempfile
 import threading
 import time
 import unittest
-from contextlib import closing, suppress
+from contextlib import chdir, closing, suppress
 from pathlib import Path
 
 import cases
+import database_servers
 import nbformat
 import papermill
 import pyarrow as pa
@@ -56,14 +58,26 @@ class Notebooks(unittest.TestCase):
         for (_, discount), sale in zip(rows, DISCOUNTED):
             self.assertAlmostEqual(float(discount), float(sale["ext price"]) / 20, delta=0.0051)
 
-    def test_by_hand_it_uses_its_own_tables(self):
-        sales.write(SALES, f"{self.folder}/shop.db#table=orders")
+    def run_by_hand(self, database):
+        sales.write(SALES, f"{database}#table=orders")
         old = pa.table({"Account Name": ["old"], "discount": [1.5]})
-        sales.write(old, f"{self.folder}/shop.db#table=discounts")
+        sales.write(old, f"{database}#table=discounts")
         copy = nbformat.read(shutil.copy(EXAMPLE, self.folder), 4)
+        for cell in copy.cells:
+            cell.source = cell.source.replace('"shop.db#', f'"{database}#')
         papermill.execute_notebook(copy, None, cwd=self.folder, progress_bar=False)
-        with closing(sqlite3.connect(self.folder / "shop.db")) as database:
+
+    def test_by_hand_it_uses_its_own_tables(self):
+        self.enterContext(chdir(self.folder))
+        self.run_by_hand("shop.db")
+        with closing(sqlite3.connect("shop.db")) as database:
             self.check_discounts(database.execute("select * from discounts").fetchall())
+
+    def test_by_hand_on_postgresql(self):
+        with database_servers.postgres("/tmp") as server:
+            self.run_by_hand(server.url)
+            saved = server.query("SELECT * FROM discounts")
+        self.check_discounts(list(csv.reader(saved.splitlines())))
 
     def test_as_a_stage_it_uses_those_of_the_pipeline(self):
         before = sorted(EXAMPLE.parent.iterdir())
@@ -106,6 +120,12 @@ sales.write(table.drop_columns("side").append_column("side", [side]), target)
             r".*share\(0\).*return 1 / n.*ZeroDivisionError: division by zero$",
         )
         self.assertIn("ZeroDivisionError", next(self.folder.glob("*.executed.*")).read_text())
+
+    def test_a_second_table_does_not_silently_replace_the_first(self):
+        with self.assertRaisesRegex(cases.Error, "takes one table from a notebook"):
+            self.run_stage(
+                "import sales\nfor _ in 1, 2: sales.write(sales.read(source), target, mode='append')"
+            )
 
     def test_a_notebook_must_write(self):
         with self.assertRaisesRegex(cases.Error, 'without writing a table to "target"'):

@@ -105,6 +105,11 @@ class Fragments(unittest.TestCase):
         with self.assertRaisesRegex(sales.Error, "division by zero"):
             sales.report(endless(3, lambda: 1 / 0))
 
+    def test_undeclared_columns_of_pandas_are_not_converted(self):
+        frame = GOOD.to_pandas().assign(odd=object())
+        self.assertEqual(len(sales.valid(frame)), len(GOOD))
+        self.assertEqual(sales.report_job(inputs={"sales": frame}).summary.read, len(GOOD))
+
     def test_no_rows(self):
         self.assertEqual(sales.valid(SALES[:0]).to_arrow().shape, (0, 6))
 
@@ -245,6 +250,9 @@ class Adapters(InFolder):
         frame = pd.DataFrame({"k": ["a", "b"], "n": [1, 2]}).set_index("k")
         sales.write(frame, self.folder / "out.csv", mode="replace")
         self.assertEqual((self.folder / "out.csv").read_text(), "n,k\n1,a\n2,b\n")
+        frame.index = pd.RangeIndex(7, 9, name="id")
+        sales.write(frame, self.folder / "out.csv", mode="replace")
+        self.assertEqual((self.folder / "out.csv").read_text(), "n,id\n1,7\n2,8\n")
 
 
 if __name__ == "__main__":

@@ -6,6 +6,7 @@ import tempfile
 import time
 import unittest
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 
 import cases
@@ -31,6 +32,30 @@ READINGS = tables.readings(1500)
 def failures(rejects):
     """What does not depend on where a row stands."""
     return sorted(map(str, pa.table(rejects).drop_columns(["source", "line", "stage"]).to_pylist()))
+
+
+def counts(summary):
+    return [
+        (stage.name, stage.rows_in, stage.rows_out, stage.bad, set(stage.rules))
+        for stage in summary.stages
+    ]
+
+
+def listening_addresses():
+    """Of the TCP servers and UDP sockets of this process and all that it has started, as /proc spells them."""
+    sockets = set()
+    for process in Path("/proc").glob("[0-9]*"):
+        with suppress(OSError):
+            if os.getpid() in ancestors(int(process.name)):
+                for file in (process / "fd").iterdir():
+                    with suppress(OSError):
+                        sockets.add(os.readlink(file))
+    lists = [Path("/proc/net", name) for name in ("tcp", "tcp6", "udp", "udp6")]
+    rows = [
+        line.split() for each in lists if each.exists() for line in each.read_text().splitlines()
+    ]
+    own = [row for row in rows if f"socket:[{row[9]}]" in sockets]
+    return {row[1].partition(":")[0] for row in own if row[3] in ("0A", "07")}
 
 
 def ancestors(process):
@@ -83,11 +108,14 @@ class OnSpark(unittest.TestCase):
         self.assertEqual(found.column_names, wanted.column_names)
         self.assertEqual(found.to_pylist(), wanted.to_pylist())
 
-    def check(self, fragment, frame, table, **options):
+    def check(self, fragment, frame, table, with_summary=False, **options):
         here = fragment(table, bad_rows="divert")
         with fragment.on_spark(frame, bad_rows="divert", **options) as there:
             self.assert_same(there.rows, here)
             self.assertEqual(failures(there.rejects.toArrow()), failures(here.rejects))
+            if with_summary:
+                self.assertEqual(counts(there.summary), counts(here.summary)[:-1])
+                self.assertEqual(*(str(each.summary).splitlines()[0] for each in (there, here)))
         self.assertGreater(len(here.rejects), 0)
         return there
 
@@ -99,16 +127,28 @@ class OnSpark(unittest.TestCase):
         self.check(cases.statistics, self.readings, READINGS, memory_limit=1)
 
     def test_two_aggregates_with_declared_keys_and_totals(self):
-        self.check(cases.twice, self.readings, READINGS)
+        self.check(cases.twice, self.readings, READINGS, with_summary=True)
+
+    def test_a_join_has_the_rejects_and_counts_of_its_right_side_once(self):
+        self.check(cases.joining, self.readings, READINGS, with_summary=True, memory_limit=1)
+
+    def test_the_cluster_listens_only_on_loopback(self):
+        sales.valid.on_spark(self.sales.limit(0)).rows.count()
+        found = {address.removeprefix("0" * 16 + "FFFF0000") for address in listening_addresses()}
+        self.assertEqual(found, {"0100007F"})
 
     def test_a_table_without_rows_has_a_count(self):
         self.assert_same(
             cases.count.on_spark(self.readings.limit(0)).rows, pa.table({"count": [0]})
         )
 
-    def test_a_partition_may_be_all_bad(self):
-        bad = self.sales.where("quantity = 0")
-        self.assertEqual(sales.valid.on_spark(bad, bad_rows="discard").rows.count(), 0)
+    def test_a_partition_may_be_all_bad_but_not_the_input(self):
+        bad = self.sales.selectExpr("* except (quantity)", "0L as quantity")
+        late = bad.unionByName(self.sales.limit(20))
+        good = len(sales.valid(SALES[:20], bad_rows="discard"))
+        self.assertEqual(sales.valid.on_spark(late, bad_rows="discard").rows.count(), good)
+        with self.assertRaisesRegex(sales.Error, r"every row of the input is bad \(3000 in all\)"):
+            sales.report.on_spark(bad, bad_rows="divert")
 
     def test_errors_have_the_message(self):
         with self.assertRaisesRegex(sales.Error, "unit price"):
@@ -128,6 +168,7 @@ class OnSpark(unittest.TestCase):
             (cases.calling, "ps::pure"),
             (cases.expecting, "checks or writes the whole table"),
             (cases.budgeted, "budget of bad rows"),
+            (cases.joining_fully, "which right rows other rows have matched"),
             (cases.unsaved, r"save\(\)"),
             (cases.hidden, "expose the stages themselves"),
             (sales.discounts, "would see one partition"),

@@ -215,6 +215,7 @@ class BadValues(Case):
             ("n", pa.array(["1", "x"]).dictionary_encode(), '"x" is not an integer'),
             ("money", pa.array([4.35, 8.679]), "it has more decimals"),
             ("money", pa.array([1, 10**19], pa.decimal128(38, 18)), "out of range"),
+            ("money", pa.array([Decimal("1.230"), Decimal("1.234")]), "it has more decimals"),
             ("time", pa.array([1000, -1], pa.timestamp("ns")), "23:59:59.999999999"),
             ("time", pa.array([0, 2**62], pa.timestamp("ms")), "outside the years 1 to 9999"),
             ("text", broken, "not UTF-8"),
@@ -237,6 +238,10 @@ class BadValues(Case):
         self.assertEqual(found["money"].to_pylist(), [Decimal("4.35"), Decimal("-3.00")])
         self.assertEqual(found["time"].cast("int64").to_pylist(), [2, -2])
         self.assertEqual((found["n"].to_pylist(), found["text"].to_pylist()), ([7, 8], ["1", "2"]))
+        for scale in 0, 1, 2, 5:
+            whole = pa.array([Decimal(-7), Decimal(10**12)], pa.decimal128(18, scale))
+            found = read(pa.table({"n": [whole[0]] * 2, "money": whole}), "few").to_pydict()
+            self.assertEqual((found["n"], found["money"]), ([-7, -7], [-7, 10**12]))
 
     def test_types_are_checked_without_rows(self):
         for name, kind, words in [

@@ -73,8 +73,23 @@ public:
                 rules.append(py::make_tuple(to_python(each.rule), to_python(each.column), each.is_warning, each.count));
             stages.append(py::make_tuple(to_python(stage.name), stage.in, stage.out, stage.bad, rules));
         }
-        return py::make_tuple(done.read, done.written, done.bad, done.warnings, done.skipped, stages,
-                              to_python(to_text(done)));
+        return py::make_tuple(done.read, done.written, done.bad, done.warnings, done.skipped, stages);
+    }
+
+    /// Takes module.py's `Summary`.
+    static py::object text_of_summary(py::handle done) {
+        auto const count = [](py::handle of, char const* name) { return of.attr(name).cast<std::uint64_t>(); };
+        auto const text = [](py::handle of, char const* name) { return of.attr(name).cast<std::string>(); };
+        summary made{count(done, "read"),     count(done, "written"), count(done, "bad"),
+                     count(done, "warnings"), count(done, "skipped"), {}};
+        for (py::handle const stage : done.attr("stages")) {
+            made.stages.push_back(
+                {text(stage, "name"), count(stage, "rows_in"), count(stage, "rows_out"), count(stage, "bad")});
+            for (py::handle const each : stage.attr("rules"))
+                made.stages.back().rules.push_back({text(each, "rule"), text(each, "column"),
+                                                    each.attr("is_warning").cast<bool>(), count(each, "count")});
+        }
+        return to_python(to_text(made));
     }
 
 private:
@@ -134,6 +149,7 @@ inline py::handle prepare(py::module_ const& module) {
         py::class_<python_stream>(support, "Run", py::module_local())
             .def("state", &python_stream::state)
             .def("capsule", [](python_stream const& run) { return capsule_of(shared_run::stream(run.shared)); });
+        support.attr("text_of_summary") = py::cpp_function(python_run::text_of_summary);
         support.attr("no_rejects") = arrow_table(schema_of<reject>());
         py::module_::import("atexit").attr("register")(py::cpp_function(shared_run::stop_all));
         py::register_local_exception_translator([](std::exception_ptr problem) {

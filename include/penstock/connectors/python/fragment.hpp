@@ -41,12 +41,7 @@ public:
           reading_(std::move(reading)) {}
 
     py::tuple run(py::handle table, py::handle options) const {
-        python_run const call(options);
-        arrow_table rows;
-        plan whole =
-            read(table, *input_, reading_) + stages_ + sink_plan({"write table", to_arrow(rows, "table")}, *output_);
-        py::tuple const outcome = call.finish([&] { run_plan(std::exchange(whole, {}), call.options()); });
-        return py::make_tuple(rows, outcome);
+        return collect(read(table, *input_, reading_) + stages_, *output_, options);
     }
 
     python_stream stream(py::handle table, py::handle options) const {
@@ -61,36 +56,44 @@ public:
         return names;
     }
 
-    /// For each leg on Spark: its shuffle, how many `across` keys are too many, and whether it has stages of the
-    /// user's.
+    /// For each leg on Spark: its shuffle, how many `across` keys are too many, whether it has stages of the user's,
+    /// whether they drop bad rows by themselves, and for each join a function that reads its right side.
     py::list legs() const {
         constexpr std::array names{"none", "by_hash", "by_range", "sorted", "to_one"};
         py::list all;
-        for (leg const& each : leg_planner::cut(stages_, carriers_))
+        for (leg const& each : leg_planner::cut(stages_, carriers_)) {
+            py::list sides;
+            for (plan const& side : each.right_sides())
+                sides.append(py::cpp_function(
+                    [side](py::handle options) { return collect(side, schema_of<parcel>(), options); }));
             all.append(py::make_tuple(names.at(static_cast<std::size_t>(each.arrival)), each.too_many_keys,
-                                      !each.head || !each.row_wise.nodes().empty()));
+                                      !each.head || !each.row_wise.nodes().empty(), each.drops_bad_rows, sides));
+        }
         return all;
     }
 
-    /// One leg on one partition. For its rejects it runs only as far as there can be any, and gives no rows.
-    python_stream run_leg(std::size_t number, std::uint64_t partition, py::list const& across, bool for_rejects,
-                          py::handle table, py::handle options) const {
+    /// One leg on one partition, for a `goal`: its "rows"; its "counts" and rejects, for which it runs only as far as
+    /// there can be any; or the first "good" row of the whole input, without which it fails as one process does.
+    python_stream run_leg(std::size_t number, py::list const& across, py::list const& sides, std::string const& goal,
+                          std::uint64_t partition, py::handle table, py::handle options) const {
         auto const all = std::make_shared<std::vector<leg>>(leg_planner::cut(stages_, carriers_));
         leg const& chosen = all->at(number);
         arrow_options reading = chosen.head ? arrow_options{} : reading_;
-        reading.name = fmt::format("partition {}", partition);
+        if (goal != "good") reading.name = fmt::format("partition {}", partition);
         plan whole = read(table, chosen.head ? schema_of<parcel>() : *input_, std::move(reading));
         // A partition of bad rows is no sign of a wrong table.
-        whole = whole + plan_node{{}, [](stream_type& flow, run_context&) { flow.may_be_all_bad = true; }};
+        if (goal != "good")
+            whole = whole + plan_node{{}, [](stream_type& flow, run_context&) { flow.may_be_all_bad = true; }};
         std::vector<std::string> keys;
         for (py::handle const each : across) keys.push_back(each.cast<std::string>());
         if (chosen.head) whole = whole + chosen.head(keys);
-        whole = whole + chosen.row_wise;
-        if (for_rejects)
-            whole = whole + unnamed_step(step_mode::parallel, [](morsel& piece) { piece.rows.reset(parcel::width); });
-        else if (chosen.tail) whole = whole + chosen.tail(partition);
-        return {std::move(whole), for_rejects || number + 1 < all->size() ? schema_of<parcel>() : *output_, options,
-                all};
+        std::vector<plan> sources;
+        for (py::handle const each : sides) sources.push_back(read(each, schema_of<parcel>(), {.name = "right side"}));
+        whole = whole + chosen.joined_with(sources);
+        if (goal == "good") whole = whole + until_a_good_row();
+        if (goal != "rows") return {whole + without_columns(), {}, options, all};
+        if (chosen.tail) whole = whole + chosen.tail(partition);
+        return {std::move(whole), number + 1 < all->size() ? schema_of<parcel>() : *output_, options, all};
     }
 
     void add_to(py::module_ const& module, char const* name, std::string const& about) && {
@@ -114,6 +117,14 @@ private:
 
     static plan read(py::handle table, schema const& columns, arrow_options reading) {
         return extract_plan(from_arrow(stream_of(table), std::move(reading)), columns);
+    }
+
+    static py::tuple collect(plan whole, schema const& columns, py::handle options) {
+        python_run const call(options);
+        arrow_table rows;
+        whole = whole + sink_plan({"write table", to_arrow(rows, "table")}, columns);
+        py::tuple const outcome = call.finish([&] { run_plan(std::exchange(whole, {}), call.options()); });
+        return py::make_tuple(rows, outcome);
     }
 
     plan stages_;

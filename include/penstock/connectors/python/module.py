@@ -7,13 +7,14 @@ import dataclasses
 import importlib
 import os
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from types import ModuleType
 from typing import Any
 
-# Set by the C++ side: spark.py, and an empty table with the columns of rejects.
-spark: Any = None
-no_rejects: Any = None
+# Set by the C++ side.
+spark: Any = None  # spark.py
+no_rejects: Any = None  # an empty table with the columns of rejects
+text_of_summary: Any = None
 
 
 class Error(Exception):
@@ -48,6 +49,8 @@ class Options:
             value = getattr(self, name)
             if value is not None and not (isinstance(value, int) and 0 <= value < 2**63):
                 raise Error(f"{name} is a whole number from 0, not {value!r}")
+        if not isinstance(self.max_bad_share, int | float | None):
+            raise Error(f"max_bad_share is a number from 0 to 1, not {self.max_bad_share!r}")
 
     @classmethod
     def of(cls, given: Mapping[str, Any]) -> "Options":
@@ -81,15 +84,14 @@ class Summary:
     """What a run did. It prints as a table."""
 
     def __init__(self, counts: tuple[Any, ...]) -> None:
-        self.read, self.written, self.bad, self.warnings, self.skipped, stages, text = counts
+        self.read, self.written, self.bad, self.warnings, self.skipped, stages = counts
         self.stages = [
             Stage(name, rows_in, rows_out, bad, [Rule(*each) for each in rules])
             for name, rows_in, rows_out, bad, rules in stages
         ]
-        self._text: str = text
 
     def __repr__(self) -> str:
-        return self._text
+        return str(text_of_summary(self))
 
 
 class Rows:
@@ -179,22 +181,38 @@ class Stream(Rows):
         return Table(rejects)
 
 
-def capsule_of(table: Any) -> object:
+def only_declared(names: list[Any], declared: list[str]) -> list[str] | None:
+    """The columns that a run will read, if their names leave no doubt."""
+    given = [str(name).casefold() for name in names]
+    is_sure = all(name in names and given.count(name.casefold()) == 1 for name in declared)
+    return declared if declared and is_sure else None
+
+
+def from_pandas(frame: Any, declared: list[str]) -> Any:
+    """pandas itself would convert every column, keep the row numbers that a filter leaves behind,
+    and drop a named index whose values are evenly spaced."""
+    columns = only_declared(list(frame.columns), declared)
+    is_numbered = frame.index.name is None and frame.index.dtype.kind == "i"
+    return importlib.import_module("pyarrow").Table.from_pandas(
+        frame, columns=columns, preserve_index=not (columns or is_numbered)
+    )
+
+
+def capsule_of(table: Any, declared: Iterable[str] = ()) -> object:
+    if "pandas" in sys.modules and isinstance(table, sys.modules["pandas"].DataFrame):
+        table = from_pandas(table, list(declared))
     if not hasattr(table, "__arrow_c_stream__"):
         raise TypeError(
             "a table is needed, such as one of pandas, Polars, DuckDB or pyarrow, "
             f"but {type(table).__name__} has no __arrow_c_stream__"
         )
-    # pandas would make a column of the row numbers that a filter leaves behind.
-    is_pandas = "pandas" in sys.modules and isinstance(table, sys.modules["pandas"].DataFrame)
-    if is_pandas and table.index.name is None and table.index.dtype.kind == "i":
-        table = table.reset_index(drop=True)
     return table.__arrow_c_stream__()
 
 
 class Fragment:
     def __init__(self, stages: Any, module: ModuleType, name: str, about: str, plan: str) -> None:
         self._stages = stages
+        self._declared = stages.columns()
         self._module = module
         self.__name__ = name
         self.__doc__ = f"{about}\n\n{plan}".strip()
@@ -206,30 +224,31 @@ class Fragment:
     def __call__(self, table: object, /, **options: Any) -> Table:
         """Runs the stages on a table, to the end."""
         chosen = Options.of(options)
-        rows, ended = self._stages.run(capsule_of(table), chosen)
+        rows, ended = self._stages.run(capsule_of(table, self._declared), chosen)
         return Table(rows, Outcome(ended, chosen))
 
     def stream(self, table: object, /, **options: Any) -> Stream:
         """Runs the stages as their rows are read."""
         chosen = Options.of(options)
-        return Stream(self._stages.stream(capsule_of(table), chosen), chosen)
+        return Stream(self._stages.stream(capsule_of(table, self._declared), chosen), chosen)
 
     def on_spark(self, frame: Any, *, bad_rows: str = "stop", memory_limit: int = 256 << 20) -> Any:
-        """Runs the stages on a Spark DataFrame. The result has `rows` and `rejects`."""
-        Options(bad_rows=bad_rows, memory_limit=memory_limit)
-        return spark.Result(self, frame, bad_rows, memory_limit, Table(no_rejects))
+        """Runs the stages on a Spark DataFrame. The result has `rows`, `rejects` and `summary`."""
+        options = Options(bad_rows=bad_rows, memory_limit=memory_limit)
+        return spark.Result(sys.modules[__name__], self, frame, options)
 
-    def _leg(self, leg: tuple[Any, ...], table: object, **options: Any) -> Stream:
+    def _leg(self, leg: Any, goal: str, partition: int, table: object, **options: Any) -> Stream:
+        number, across, sides = leg
         chosen = Options.of(options)
-        return Stream(self._stages.run_leg(*leg, capsule_of(table), chosen), chosen)
+        given = [capsule_of(each) for each in sides]
+        run = self._stages.run_leg(
+            number, across, given, goal, partition, capsule_of(table), chosen
+        )
+        return Stream(run, chosen)
 
 
 def location(given: Any) -> Any:
     return os.fspath(given) if isinstance(given, os.PathLike) else given
-
-
-def source(given: Any) -> Any:
-    return os.fspath(given) if isinstance(given, str | os.PathLike) else capsule_of(given)
 
 
 class Job:
@@ -242,6 +261,12 @@ class Job:
     def __repr__(self) -> str:
         return f"<job {self.__name__}>"
 
+    def _source(self, label: str, given: Any) -> Any:
+        if isinstance(given, str | os.PathLike):
+            return os.fspath(given)
+        schema = self.description["inputs"].get(label, {}).get("schema", {})
+        return capsule_of(given, schema.get("properties", ()))
+
     def __call__(
         self,
         *,
@@ -253,9 +278,9 @@ class Job:
         """Runs the job. An output that is given no location is returned among the `tables`."""
         chosen = Options.of(options)
         tables, ended = self._run(
-            {label: source(each) for label, each in (inputs or {}).items()},
+            {label: self._source(label, each) for label, each in (inputs or {}).items()},
             {label: location(each) for label, each in (outputs or {}).items()},
-            {name: str(value) for name, value in (params or {}).items()},
+            {name: str(value) for name, value in (params or {}).items() if value is not None},
             chosen,
         )
         outcome = Outcome(ended, chosen)

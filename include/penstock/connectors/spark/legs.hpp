@@ -3,12 +3,14 @@
 #include <penstock/connectors/spark/partial.hpp>
 #include <penstock/engine/chain.hpp>
 #include <penstock/stages/group_steps.hpp>
+#include <penstock/stages/joining.hpp>
 
 #include <algorithm>
 #include <functional>
 #include <map>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <typeindex>
 #include <utility>
@@ -69,6 +71,32 @@ struct leg {
     plan row_wise{};
     /// From the rows of a partition to parcels; null if the leg gives what the above do.
     std::function<plan(std::uint64_t partition)> tail{};
+    /// A stage has a policy of its own, under which a bad row does not stop the run.
+    bool drops_bad_rows = false;
+
+    /// The right side of each join, as parcels. The driver runs these once, and sends their rows to every task.
+    std::vector<plan> right_sides() const {
+        std::vector<plan> sides;
+        for (auto const& node : row_wise.nodes())
+            if (auto const* const join = node->build.target<join_node>())
+                sides.push_back(join->right + wrap_parcels({}, {}));
+        return sides;
+    }
+
+    /// `row_wise`, with sources of those parcels in place of the right sides.
+    plan joined_with(std::span<plan const> sides) const {
+        plan made;
+        for (std::size_t next = 0; auto const& node : row_wise.nodes()) {
+            auto const* const join = node->build.target<join_node>();
+            plan_node copy = *node;
+            if (join != nullptr) {
+                copy.inputs = {sides[next++] + unwrap_parcels(join->terms.right.columns->size())};
+                copy.build = join_node{join->terms, copy.inputs[0]};
+            }
+            made = made + copy;
+        }
+        return made;
+    }
 };
 
 class leg_planner {
@@ -78,7 +106,7 @@ public:
         std::vector<leg> legs(1);
         for (auto const& node : stages.nodes()) {
             if (auto const terms = aggregate_in(*node)) add_aggregate(legs, split(*terms, carriers));
-            else legs.back().row_wise = legs.back().row_wise + row_wise(*node);
+            else add_row_wise(legs.back(), *node);
         }
         return legs;
     }
@@ -99,8 +127,13 @@ private:
         return type.type != kind::group && type.type != kind::object && std::ranges::all_of(type.children, is_portable);
     }
 
+    static void check_portable(std::string_view stage, column const& type) {
+        if (!is_portable(type))
+            refuse_stage(stage, fmt::format("the column {} has no fixed cell type, and cannot leave its process",
+                                            excerpt(type.name)));
+    }
+
     static std::shared_ptr<split_aggregate const> split(pivot_terms const& terms, state_carriers const& known) {
-        check_policy(terms.name, terms.policy ? terms.policy->terms().get() : nullptr);
         std::vector<std::size_t> used = both_axes(terms);
         std::vector<state_carrier> carriers;
         for (std::size_t i = 0; i < terms.layout->count(); ++i) {
@@ -116,16 +149,13 @@ private:
             carriers.push_back(found->second);
             if (each.has_input) used.push_back(each.input);
         }
-        for (std::size_t const at : used)
-            if (!is_portable((*terms.input)[at]))
-                refuse_stage(terms.name,
-                             fmt::format("the column {} has no fixed cell type, and cannot cross the shuffle",
-                                         excerpt((*terms.input)[at].name)));
+        for (std::size_t const at : used) check_portable(terms.name, (*terms.input)[at]);
         return std::make_shared<split_aggregate>(terms, std::move(carriers));
     }
 
     static void add_aggregate(std::vector<leg>& legs, std::shared_ptr<split_aggregate const> const& halves) {
         pivot_terms const& terms = halves->terms();
+        note_policy(legs.back(), terms.name, terms.policy ? terms.policy->terms().get() : nullptr);
         legs.back().row_wise = legs.back().row_wise + halves->checks();
         legs.back().tail = [halves](std::uint64_t partition) { return halves->first_half(partition); };
         // The row of totals needs every group, and a table without keys has one row.
@@ -141,8 +171,9 @@ private:
         }
     }
 
-    static void check_policy(std::string_view stage, tolerance const* own) {
+    static void note_policy(leg& to, std::string_view stage, tolerance const* own) {
         if (own == nullptr) return;
+        to.drops_bad_rows = true;
         if (own->rejects || own->options.originals)
             refuse_stage(stage, "every task would write its own rejects to the same place; leave out its policy, "
                                 "and pass bad_rows=\"divert\"");
@@ -150,12 +181,21 @@ private:
             refuse_stage(stage, "its budget of bad rows is for the whole table, and a task sees one partition");
     }
 
-    static plan row_wise(plan_node const& node) {
-        if (node.lines.empty()) return node;
+    static void check_join(join_terms const& terms) {
+        if (terms.kind == join_kind::full || terms.pairs_off())
+            refuse_stage(terms.name, "it has to know which right rows other rows have matched, and a task sees one "
+                                     "partition; do this step in Spark");
+        for (column const& each : *terms.right.columns) check_portable(terms.name, each);
+    }
+
+    static void add_row_wise(leg& to, plan_node const& node) {
+        to.row_wise = to.row_wise + node;
+        if (node.lines.empty()) return;
+        if (auto const* const join = node.build.target<join_node>()) return check_join(join->terms);
         auto const& [name, mode] = node.lines.front();
+        if (mode == "process") refuse_stage(name, "its program would see one partition in place of the table");
         if (!node.inputs.empty())
             refuse_stage(name, "it has a second input, which is not partitioned; do this step in Spark");
-        if (mode == "process") refuse_stage(name, "its program would see one partition in place of the table");
         if (mode != "parallel")
             refuse_stage(name, fmt::format("it needs the rows in their global order, and a task sees one partition; {}",
                                            name.find("function") != std::string::npos
@@ -170,8 +210,7 @@ private:
             refuse_stage(name,
                          "it checks or writes the whole table, and a task sees one partition; do this step in Spark");
         for (std::size_t stage = 1; stage <= flow.last_stage; ++stage)
-            check_policy(run.books.name_of(stage), run.books.tolerance_of(stage));
-        return node;
+            note_policy(to, run.books.name_of(stage), run.books.tolerance_of(stage));
     }
 };
 

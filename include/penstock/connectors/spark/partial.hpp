@@ -107,6 +107,18 @@ inline plan unnamed_step(step_mode mode, std::function<void(morsel&)> work) {
     return plan_node{{}, [mode, work = std::move(work)](stream& flow, run_context&) { flow.add_step(mode, work); }};
 }
 
+/// Leaves of the rows only their number.
+inline plan without_columns() {
+    return unnamed_step(step_mode::parallel, [](morsel& piece) { piece.rows.width = 0; });
+}
+
+/// Ends the input once it is sure that not all of it is bad.
+inline plan until_a_good_row() {
+    return unnamed_step(step_mode::ordered, [](morsel& piece) {
+        if (!piece.halt && (!piece.rows.empty() || piece.incidents.size() < piece.records)) piece.stop_after(no_record);
+    });
+}
+
 struct cell_range {
     std::size_t first = 0;
     std::size_t count = 0;

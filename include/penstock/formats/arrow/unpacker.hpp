@@ -4,7 +4,7 @@
 #include <penstock/formats/arrow/types.hpp>
 #include <penstock/value/arena.hpp>
 #include <penstock/value/utf8_check.hpp>
-#include <penstock/value/simd.hpp>
+#include <penstock/value/words.hpp>
 
 #include <algorithm>
 #include <array>

@@ -7,6 +7,7 @@
 #include <penstock/stages/extract.hpp>
 #include <penstock/stages/write.hpp>
 
+#include <filesystem>
 #include <map>
 #include <string>
 #include <utility>
@@ -34,8 +35,12 @@ inline py::tuple write_location(py::handle table, std::string const& where, std:
                                 py::handle options) {
     std::map<std::string, std::string> settings;
     if (!mode.empty()) settings["mode"] = mode;
-    any_sink to =
-        where.ends_with(exchange_extension) ? any_sink(saved_rows(where)) : any_sink(locate(where, {}, settings));
+    bool const is_exchanged = where.ends_with(exchange_extension);
+    // By hand a second table might be added to the first, and here it would take its place.
+    if (is_exchanged && mode != "replace" && mode != "recreate" && std::filesystem::exists(where))
+        fail(cause::usage, "the pipeline takes one table from a notebook, and it has been written; write all rows at "
+                           "once, or use the mode replace");
+    any_sink to = is_exchanged ? any_sink(saved_rows(where)) : any_sink(locate(where, {}, settings));
     return copy_table(from_arrow(stream_of(table), {.name = "table"}), std::move(to), options);
 }
 
