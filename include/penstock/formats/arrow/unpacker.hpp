@@ -298,31 +298,38 @@ private:
 
     /// The values are gathered, so that they can be checked in one piece.
     void unpack_views(slice const& in, cell_column out) {
-        constexpr std::int32_t inline_size = 12;
-        char const* const views = in.bytes(1) + in.at * 16;
-        std::int64_t const last = in.array.n_buffers - 1;
+        constexpr std::int64_t inline_size = 12;
+        constexpr std::int64_t step = 32;
+        char const* const views = in.bytes(1);
+        std::int64_t const views_size = (in.array.offset + in.array.length) * 16;
+        std::int64_t const buffers = in.array.n_buffers - 3;
+        require(buffers >= 0, "a buffer is missing");
         std::size_t total = 0;
-        fill(out, [&](std::int64_t row) {
-            char const* const view = views + row * 16;
-            prefetch_after(view);
-            std::int64_t const size = in.is_null(row) ? 0 : load_at<std::int32_t>(view, 0);
-            require(size >= 0, "a view has a negative size");
-            total += static_cast<std::size_t>(size);
-            if (size <= inline_size) return cell::of_text({view + 4, static_cast<std::size_t>(size)});
-            std::int64_t const index = load_at<std::int32_t>(view, 2);
-            std::int64_t const offset = load_at<std::int32_t>(view, 3);
-            require(index >= 0 && index + 2 < last && offset >= 0 &&
-                        offset + size <= load_at<std::int64_t>(in.bytes(last), index),
-                    "a view lies outside its buffer");
-            return cell::of_text({in.bytes(index + 2) + offset, static_cast<std::size_t>(size)});
-        });
-        char* const block = memory_.allocate(total + inline_size);
-        std::size_t end = 0;
         for (std::int64_t row = 0; row < out.count; ++row) {
-            cell& value = out[row];
-            if (value.size <= inline_size) std::memcpy(block + end, value.characters, inline_size);
-            else std::memcpy(block + end, value.characters, value.size);
-            value.integer = static_cast<std::int64_t>(end += value.size);
+            prefetch_after(views + (in.at + row) * 16);
+            std::int32_t const size = in.is_null(row) ? 0 : load_at<std::int32_t>(views, (in.at + row) * 4);
+            require(size >= 0, "a view has a negative size");
+            total += out[row].size = static_cast<std::uint32_t>(size);
+        }
+        std::array<void const*, 2> const sizes{&views_size, buffers > 0 ? in.bytes(buffers + 2) : nullptr};
+        void const* const* const starts = in.array.buffers;
+        char* const block = memory_.allocate(total);
+        std::int64_t end = 0;
+        for (std::int64_t row = 0; row < out.count; ++row) {
+            std::int64_t const size = out[row].size;
+            std::int64_t const at = (in.at + row) * 16;
+            // Masks choose between the view's own bytes and a buffer's, since a branch would be mispredicted.
+            std::int64_t const is_long = size > inline_size ? 1 : 0;
+            std::int64_t const index = load_at<std::int32_t>(views + at, 2) & -is_long;
+            std::int64_t const offset = (load_at<std::int32_t>(views + at, 3) & -is_long) | ((at + 4) & (is_long - 1));
+            require((index | offset) >= 0 && index + is_long <= buffers, "a view lies outside its buffer");
+            std::int64_t const room = load_at<std::int64_t>(sizes[static_cast<std::size_t>(is_long)], index) - offset;
+            auto const* const start = static_cast<char const*>(starts[1 + index + is_long]);
+            require(size <= room && start != nullptr, "a view lies outside its buffer");
+            prefetch_after(start + offset);
+            if (size <= step && room >= step) std::memcpy(block + end, start + offset, step);
+            else std::memcpy(block + end, start + offset, static_cast<std::size_t>(size));
+            out[row].integer = end += size;
         }
         cut_text(in.type.gives, {block, total}, out, [out](std::int64_t row) { return out[row].integer; });
     }
