@@ -53,6 +53,7 @@ struct failure {
 namespace detail {
 
 class memory_budget;
+class text_pool;
 
 /// What the bad-row policy of a stage needs from a morsel.
 enum class on_bad_row : std::uint8_t { stop, count, describe };
@@ -98,6 +99,8 @@ public:
     penstock::origin* origin = nullptr;
     /// The labels of the rows' group of run-time columns, if they have one.
     std::shared_ptr<column_labels const> labels;
+    /// Where the source keeps the text of its dictionaries, if it has any.
+    std::shared_ptr<detail::text_pool const> texts;
     /// The record that is being worked on. An exception from a step is located at it.
     std::uint32_t current = no_record;
 
@@ -190,6 +193,7 @@ public:
         rows.reset(0);
         memory.clear();
         labels.reset();
+        texts.reset();
         counts.assign(policies.size(), 0);
         traces.resize(traced ? policies.size() : 0);
         for (auto& trace : traces) trace.clear();

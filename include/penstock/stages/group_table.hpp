@@ -72,6 +72,7 @@ public:
     std::span<char* const> groups() const { return keys_.entries().first(started_); }
     /// For a group of any table with this layout.
     std::string_view key_of(char const* group) const { return keys_.key_of(group); }
+    std::size_t group_size() const { return layout_.size(); }
     std::size_t bytes_held() const { return keys_.bytes_held() + state_bytes_; }
 
     /// Calls `visit(i, group)` for each key.
@@ -93,6 +94,14 @@ public:
             if (group_layout::note_position(group, positions[i])) is_first(i);
         });
         rows.groups = groups;
+        state_bytes_ += layout_.add(rows);
+    }
+
+    /// The same for rows whose `groups` have been found.
+    template <class Visit>
+    void add_found(grouped_rows const rows, Visit is_first) {
+        for (std::size_t i = 0; i < rows.count; ++i)
+            if (group_layout::note_position(rows.groups[i], rows.positions[i])) is_first(i);
         state_bytes_ += layout_.add(rows);
     }
 

@@ -4,6 +4,7 @@
 #include <penstock/engine/run_context.hpp>
 #include <penstock/engine/spill.hpp>
 #include <penstock/stages/group_table.hpp>
+#include <penstock/stages/known_groups.hpp>
 #include <penstock/value/write_text.hpp>
 
 #include <algorithm>
@@ -63,7 +64,6 @@ public:
             return {own.firsts.data(), own.firsts.size()};
         }
         batch const& rows = piece.rows;
-        own.keys.assign(rows.cells.data(), rows.width, rows.size(), keys_);
         own.groups.resize(rows.size());
         own.numbers.resize(rows.size());
         own.positions.resize(rows.size());
@@ -134,6 +134,7 @@ private:
     struct worker {
         std::unique_ptr<group_table> table; ///< Null once it uses the shards.
         std::uint64_t rows_seen = 0;
+        known_groups known; ///< Of `table`.
         key_batch keys;
         buffer<packed_key> sorted_keys;
         buffer<std::uint32_t> numbers;
@@ -173,9 +174,16 @@ private:
         std::iota(own.numbers.begin(), own.numbers.end(), 0U);
         std::iota(own.positions.begin(), own.positions.end(), piece.number << 32);
         std::size_t const before = own.table->bytes_held();
-        own.table->add(own.keys.keys(),
-                       {rows.cells.data(), rows.width, rows.size(), nullptr, own.positions.data(), own.numbers.data()},
-                       own.groups.data(), [&](std::size_t i) { own.firsts.push_back({own.positions[i], nullptr}); });
+        grouped_rows const all{rows.cells.data(), rows.width,           rows.size(),
+                               own.groups.data(), own.positions.data(), own.numbers.data()};
+        auto const is_first = [&](std::size_t i) { own.firsts.push_back({own.positions[i], nullptr}); };
+        if (known_groups::suits(piece, keys_)) {
+            own.known.find_or_start(*own.table, piece, keys_, own.groups.data());
+            own.table->add_found(all, is_first);
+        } else {
+            own.keys.assign(rows.cells.data(), rows.width, rows.size(), keys_);
+            own.table->add(own.keys.keys(), all, own.groups.data(), is_first);
+        }
         own.rows_seen += rows.size();
         // Where nearly every row is a new group, the table is about to be large, and waiting only adds to the merge.
         std::size_t const count = own.table->groups().size();
@@ -187,6 +195,7 @@ private:
 
     std::size_t add_to_shards(worker& own, morsel const& piece) {
         batch const& rows = piece.rows;
+        own.keys.assign(rows.cells.data(), rows.width, rows.size(), keys_);
         auto const keys = own.keys.keys();
         std::array<std::uint32_t, 65> starts{};
         for (packed_key const& key : keys) ++starts[shard_of(key.hash) + 1];
@@ -221,6 +230,7 @@ private:
     /// Moves a thread's own groups to the shards.
     std::size_t share(worker& own) {
         auto const table = std::exchange(own.table, nullptr);
+        own.known = {};
         std::vector<std::vector<char*>> parts(shards_.size());
         for (char* const group : table->groups())
             parts[shard_of(hashed_key(table->key_of(group)).hash)].push_back(group);

@@ -110,6 +110,22 @@ class Fragments(unittest.TestCase):
         self.assertEqual(len(sales.valid(frame)), len(GOOD))
         self.assertEqual(sales.report_job(inputs={"sales": frame}).summary.read, len(GOOD))
 
+    def test_keys_from_dictionaries_give_the_same_groups(self):
+        plain = tables.readings(6000)
+        plain = plain.set_column(0, "key", [["long" * 300, *plain["key"].to_pylist()[1:]]])
+        # Each batch has a dictionary of its own, in another order.
+        keys = [batch["key"].dictionary_encode() for batch in plain.to_batches(2000)]
+        coded = plain.set_column(0, "key", pa.chunked_array(keys))
+        for fragment in cases.statistics, cases.twice:
+            found, wanted = (
+                fragment(each, bad_rows="discard").to_arrow() for each in (coded, plain)
+            )
+            self.assertEqual(found, wanted)
+        both = pl.DataFrame(SALES).cast(
+            {"Account Name": pl.Categorical, "category": pl.Categorical}
+        )
+        self.assertEqual(sales.report(both, bad_rows="discard").to_arrow().to_pylist(), REPORT)
+
     def test_no_rows(self):
         self.assertEqual(sales.valid(SALES[:0]).to_arrow().shape, (0, 6))
 

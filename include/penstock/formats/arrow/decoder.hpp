@@ -60,11 +60,12 @@ struct arrow_cut final : origin {
 /// Makes the declared columns of one input's batches. After the last `observe`, any number of threads may use it.
 class arrow_decoder {
 public:
-    /// Under `untyped`, `labels` are those of an earlier input, or null. Throws unless the input has the columns.
+    /// `earlier` is the decoder of the source's previous input, or null. Throws unless the input has the columns.
     arrow_decoder(ArrowSchema const& input, std::string const& source, read_context const& run,
                   conversion_options const& options, provenance_columns const& provenance = {},
-                  std::shared_ptr<column_labels const> labels = {})
-        : table_(import_arrow_type(input)), labels_(std::move(labels)) {
+                  arrow_decoder const* earlier = nullptr)
+        : table_(import_arrow_type(input)), labels_(earlier != nullptr ? earlier->labels_ : nullptr),
+          texts_(earlier != nullptr ? earlier->texts_ : nullptr) {
         if (table_.layout != arrow_layout::record)
             fail(cause::data, "{}: the stream holds one array (format {}), and not a table", source,
                  excerpt(table_.format));
@@ -78,6 +79,10 @@ public:
         std::vector<converter*> kept(columns_.size());
         for (std::size_t i = 0; i < kept.size(); ++i) kept[i] = &columns_[i];
         fittings_ = arrow_fitting::of_fields(columns_, kept, table_, {source, options, run.is_untyped()}, source);
+        auto const has_words = [](arrow_type const& field) {
+            return !field.is_skipped && field.layout == arrow_layout::dictionary && field.values().gives == kind::text;
+        };
+        if (!texts_ && std::ranges::any_of(fields(), has_words)) texts_ = std::make_shared<text_pool>();
         rows_per_morsel_ = static_cast<std::int64_t>(
             std::max<std::size_t>(1, run.morsel_size / (sizeof(cell) * (columns_.size() + 1))));
     }
@@ -106,6 +111,8 @@ public:
     /// `rows` and `cut` must last as long as the morsel.
     void decode(morsel& piece, arrow_rows& rows, arrow_cut& cut) const {
         piece.origin = &cut;
+        piece.texts = texts_;
+        if (texts_) piece.memory.trust(texts_->memory());
         piece.rows.reset(columns_.size(), static_cast<std::size_t>(cut.count));
         for (std::size_t i = 0; i < columns_.size(); ++i)
             if (columns_.is_read(i)) decode_column(piece, rows, cut, i);
@@ -137,7 +144,7 @@ private:
             return {};
         }
         arrow_rows::field& field = rows.fields[position];
-        arrow_unpacker unpacker(memory, *field.dictionaries);
+        arrow_unpacker unpacker(memory, *field.dictionaries, texts_.get());
         try {
             std::int64_t done = 0;
             for (auto chunk = field.chunks.begin(); done < out.count; ++chunk) {
@@ -173,6 +180,7 @@ private:
 
     arrow_type table_;
     std::shared_ptr<column_labels const> labels_;
+    std::shared_ptr<text_pool> texts_;
     schema shown_;
     declared_columns columns_;
     std::vector<arrow_fitting> fittings_; ///< They point into `columns_`.

@@ -3,6 +3,7 @@
 #include <penstock/formats/arrow/scalars.hpp>
 #include <penstock/formats/arrow/types.hpp>
 #include <penstock/value/arena.hpp>
+#include <penstock/value/text_pool.hpp>
 #include <penstock/value/utf8_check.hpp>
 #include <penstock/value/words.hpp>
 
@@ -51,7 +52,9 @@ struct arrow_dictionaries {
 /// Counts, offsets and indices that contradict each other throw.
 class arrow_unpacker {
 public:
-    arrow_unpacker(arena& memory, arrow_dictionaries& dictionaries) : memory_(memory), dictionaries_(dictionaries) {}
+    /// `texts` may be null.
+    arrow_unpacker(arena& memory, arrow_dictionaries& dictionaries, text_pool* texts)
+        : memory_(memory), dictionaries_(dictionaries), texts_(texts) {}
 
     arrow_findings found;
 
@@ -334,7 +337,7 @@ private:
         cut_text(in.type.gives, {block, total}, out, [out](std::int64_t row) { return out[row].integer; });
     }
 
-    cell const* unpack_items(arrow_type const& type, ArrowArray const& array, std::int64_t first, std::int64_t count) {
+    cell* unpack_items(arrow_type const& type, ArrowArray const& array, std::int64_t first, std::int64_t count) {
         require(count >= 0 && count <= array.length, "a list lies outside its items");
         cell* const items = memory_.allocate<cell>(static_cast<std::size_t>(count));
         unpack(type, array, first, {items, 1, count});
@@ -381,8 +384,9 @@ private:
         std::scoped_lock const lock(dictionaries_.mutex);
         auto known = dictionaries_.known.find(&values);
         if (known == dictionaries_.known.end()) {
-            arrow_unpacker once(dictionaries_.memory, dictionaries_);
-            cell const* const cells = once.unpack_items(type, values, 0, values.length);
+            arrow_unpacker once(dictionaries_.memory, dictionaries_, texts_);
+            cell* const cells = once.unpack_items(type, values, 0, values.length);
+            if (texts_ != nullptr) texts_->take_in({cells, static_cast<std::size_t>(values.length)});
             known = dictionaries_.known.insert({&values, {cells, once.found}}).first;
         }
         found.nulls |= known->second.found.nulls;
@@ -397,7 +401,7 @@ private:
         // Many small batches may share one large dictionary.
         cell const* const cells = values.length / 4 <= in.array.length ? whole_dictionary(type, values) : nullptr;
         auto const known = static_cast<std::uint64_t>(cells != nullptr ? values.length : 0);
-        auto const look_up = [&](std::int64_t index, std::int64_t row) __attribute__((noinline)) {
+        auto const look_up = [&](std::int64_t index, std::int64_t row) __attribute__((noinline)) -> cell const* {
             static constexpr cell null{};
             if (in.is_null(row)) return &null;
             require(index >= 0 && index < values.length, "an index lies outside its dictionary");
@@ -423,6 +427,7 @@ private:
 
     arena& memory_;
     arrow_dictionaries& dictionaries_;
+    text_pool* texts_;
 };
 
 } // namespace penstock::detail

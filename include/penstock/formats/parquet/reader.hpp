@@ -25,7 +25,7 @@ public:
     bool claim(morsel& piece) override {
         workers_ = std::max(workers_, piece.worker + 1);
         bool const has_rows = (batch_ && cut_.first + cut_.count < batch_->rows.size) || next_batch();
-        piece.labels = labels_;
+        if (file_) piece.labels = file_->decoder.labels();
         if (!has_rows) return false;
         cut_.advance(std::min(file_->decoder.rows_per_morsel(), batch_->rows.size - cut_.first - cut_.count));
         piece.memory.hold(std::make_shared<holding>(holding{file_, batch_}));
@@ -48,7 +48,7 @@ private:
         opened(input from, parquet_reader const& by)
             : file(std::move(from), by.pool_),
               decoder(file.columns(), by.cut_.source, by.run_, conversion_options::from(by.options_),
-                      provenance_columns::from(by.options_), by.labels_),
+                      provenance_columns::from(by.options_), by.file_ ? &by.file_->decoder : nullptr),
               batches(file, decoder.fields()) {}
     };
 
@@ -73,7 +73,6 @@ private:
             cut_ = {};
             cut_.source = found->name;
             file_ = std::make_shared<opened>(std::move(*found), *this);
-            labels_ = file_->decoder.labels();
         }
         if (cut_.rows_before == 0 && file_->decoder.wants_evidence()) {
             file_->batches.complete(*batch_);
@@ -86,7 +85,6 @@ private:
     read_context run_;
     input_series inputs_;
     std::shared_ptr<parquet_pool> pool_ = std::make_shared<parquet_pool>();
-    std::shared_ptr<column_labels const> labels_;
     std::shared_ptr<opened> file_;
     std::shared_ptr<parquet_batches::batch> batch_;
     arrow_cut cut_;
