@@ -120,6 +120,7 @@ TEST_CASE("a malformed line is a bad row, but a cut-off last line stops the run"
     CHECK(outcome<pair>("in.jsonl", text) == "in.jsonl:2: malformed JSON: the line ends before its record does");
     CHECK(outcome<pair>("in.jsonl", both + "{\"n\":3", unsampled(), ps::discard) ==
           "in.jsonl:3: the record is cut off: the input ends before it does");
+    CHECK(outcome<pair>("in.jsonl", both + "{\"n\":3\n ", unsampled(), ps::discard) == both);
     CHECK(outcome<pair>("in.jsonl", "[\n{\"n\":1}\n]\n").ends_with("for one document on many lines, use ps::json"));
     CHECK(outcome<pair>("in.jsonl", "{\"n\":1,\"t\":\"\xE9\"}\n", {.encoding = "latin1"}) == "{\"n\":1,\"t\":\"é\"}\n");
 }

@@ -67,7 +67,7 @@ public:
         if (lacks_comma_) return {json_record::fatal, {}, "malformed JSON: expected \",\" or \"]\"", at_};
         std::string_view const rest(at_, end_);
         std::string_view text = rest;
-        if (has_lines_) text = trimmed({at_, std::find_if(at_, end_, [](char c) { return c == '\n' || c == '\r'; })});
+        if (has_lines_) text = trimmed({at_, line_end()});
         else if (cell whole; *at_ == '{' && json_walker({at_, std::max(at_, filled_end_)}, memory).value(whole))
             text = whole.text();
         bool const is_small = text.size() <= options_.max_record_size;
@@ -80,6 +80,10 @@ public:
     }
 
 private:
+    char const* line_end() const {
+        return std::find_if(at_, end_, [](char c) { return c == '\n' || c == '\r'; });
+    }
+
     /// Steps over one byte or a CRLF, and says whether that ended a line.
     bool take_line_end() {
         char const c = *at_++;
@@ -107,7 +111,7 @@ private:
                     : text[0] == '[' ? "the record is an array, not an object"
                                      : "the record is not an object"};
         }
-        bool const is_cut = has_lines_ && fits && piece_.unterminated && at_ + size >= filled_end_;
+        bool const is_cut = has_lines_ && fits && piece_.unterminated && line_end() + 1 == end_;
         std::string problem = is_cut ? "the record is cut off: the input ends before it does"
                               : fits ? "malformed JSON: the line ends before its record does"
                                      : syntax.problem();
