@@ -9,6 +9,7 @@ endforeach()
 
 penstock_script_test(manual_links links.py)
 penstock_script_test(manual_snippets snippets.py ${CMAKE_CXX_COMPILER} ${PROJECT_BINARY_DIR}/flags.txt ${missing})
+set_tests_properties(manual_snippets PROPERTIES COST 90)
 if(missing)
   list(JOIN missing ", " missing)
   penstock_skipped_test(manual_other_snippets "they need ${missing}")

@@ -24,7 +24,8 @@ public:
         batch& rows = piece.rows;
         if (!terms_.keys.empty())
             piece.local<keyed_rows>(this).keys.assign(rows.cells.data(), rows.width, rows.size(), terms_.keys);
-        append_cells(piece, terms_.columns.size());
+        rows.is_as_read = false;
+        if (rows.width < terms_.width) append_cells(piece, terms_.width - rows.width);
     }
 
     void number_keys(morsel& piece) {
