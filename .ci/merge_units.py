@@ -36,7 +36,9 @@ def body_of(source: Path, number: int) -> str:
 
 
 def unit_of(source: Path) -> str:
-    needs_top_level = re.search(r"^(template <>|#define)", source.read_text(), re.MULTILINE)
+    needs_top_level = re.search(
+        r"^(template (<>|decltype)|#define)", source.read_text(), re.MULTILINE
+    )
     if needs_top_level and not source.name.endswith("_test.cpp"):
         return "alone_" + "_".join(source.with_suffix("").parts)
     return next(name for name, starts in UNITS.items() if str(source).startswith(starts))
